@@ -1,1 +1,39 @@
+//! Builds everything gex ships or tests with, from pinned inputs.
+//!
+//! [`Lock`] names the inputs, the download cache fetches and verifies them, and [`build`] runs the
+//! [`Step`]s whose inputs have changed. The recipes are in [`steps`].
 
+mod archive;
+mod fetch;
+mod files;
+mod graph;
+mod job;
+mod layout;
+mod lock;
+mod log;
+pub mod patches;
+mod step;
+pub mod steps;
+pub mod tools;
+mod update;
+
+pub use graph::{Outcome, build};
+pub use job::Job;
+pub use layout::Layout;
+pub use lock::Lock;
+pub use step::Step;
+pub use update::update_pins;
+
+/// What every operation starts from: a checkout, its pins, and the user's settings.
+pub struct Toolchain {
+    pub layout: Layout,
+    pub lock: Lock,
+    /// A Debian mirror to use in place of the one that this machine's apt is set up with.
+    pub debian_mirror: Option<String>,
+}
+
+impl Toolchain {
+    pub fn open(layout: Layout, debian_mirror: Option<String>) -> anyhow::Result<Self> {
+        Ok(Self { lock: Lock::read(&layout.lock_file())?, layout, debian_mirror })
+    }
+}

@@ -1,1 +1,118 @@
-fn main() {}
+//! `cargo xtask`: the command line over the toolchain and the tests.
+
+mod checks;
+mod gate;
+mod rust_tools;
+
+use std::path::Path;
+use std::process::ExitCode;
+use std::time::Instant;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use gex_toolchain::{Layout, Toolchain, patches, steps};
+
+/// Builds and tests gex.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+struct Arguments {
+    /// Fetch Debian's packages from this mirror, not from the one this machine's apt uses
+    #[arg(long, global = true, value_name = "URL")]
+    debian_mirror: Option<String>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Build what is stale, run the scenarios and compare their snapshots
+    Gate {
+        /// Run only the scenarios whose names contain this
+        filter: Option<String>,
+    },
+    /// Check formatting, lints and portability, then run every test
+    Test {
+        /// Also run the tests that take minutes
+        #[arg(long)]
+        long: bool,
+    },
+    /// Build the toolchain, the providers, the pinned games and target/release/gex
+    Build {
+        /// Build only these steps and what they need
+        steps: Vec<String>,
+    },
+    /// Work on the patches to an upstream source
+    #[command(subcommand)]
+    Patch(Patch),
+    /// Work on toolchain/pins.json
+    #[command(subcommand)]
+    Pins(Pins),
+}
+
+#[derive(Subcommand)]
+enum Patch {
+    /// Make a git tree of the source with a commit for each patch
+    Edit { pin: String },
+    /// Write that tree's commits back as the series
+    Save { pin: String },
+}
+
+#[derive(Subcommand)]
+enum Pins {
+    /// Resolve pins afresh and show what moved
+    Update {
+        /// The pins to move; by default, the guest roots
+        pins: Vec<String>,
+    },
+}
+
+fn main() -> ExitCode {
+    match run(Arguments::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(arguments: Arguments) -> Result<()> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is in the checkout");
+    let toolchain = Toolchain::open(Layout::new(root), arguments.debian_mirror)?;
+    let layout = &toolchain.layout;
+    match arguments.command {
+        Command::Gate { filter } => {
+            build(&toolchain, &[])?;
+            gate::run(layout, filter.as_deref())?;
+        }
+        Command::Test { long } => {
+            checks::run(layout)?;
+            build(&toolchain, &[])?;
+            let profile = if long { "long" } else { "default" };
+            rust_tools::nextest(layout, &["--profile", profile])?.run()?;
+        }
+        Command::Build { steps } => build(&toolchain, &steps)?,
+        Command::Patch(Patch::Edit { pin }) => {
+            let tree = patches::edit(&toolchain, &pin)?;
+            println!("Commit in {}, then run `cargo xtask patch save {pin}`.", tree.display());
+        }
+        Command::Patch(Patch::Save { pin }) => {
+            println!("patches/{pin} now holds {} patches.", patches::save(layout, &pin)?);
+        }
+        Command::Pins(Pins::Update { pins }) => {
+            let moves = gex_toolchain::update_pins(&toolchain, &pins)?;
+            println!(
+                "{}",
+                if moves.is_empty() { "Nothing moved.".into() } else { moves.join("\n") }
+            );
+        }
+    }
+    Ok(())
+}
+
+fn build(toolchain: &Toolchain, goals: &[String]) -> Result<()> {
+    let start = Instant::now();
+    let count = gex_toolchain::build(toolchain, &steps::all(), goals)?.len();
+    eprintln!("{count} steps are up to date after {:.1} s.", start.elapsed().as_secs_f32());
+    Ok(())
+}

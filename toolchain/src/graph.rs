@@ -1,0 +1,154 @@
+//! Runs the steps that are stale, each as soon as those it needs are done.
+//!
+//! A step's stamp is removed before its recipe starts and written only after it succeeds, under a
+//! file lock. So neither a killed build nor a second one at the same time can leave half an output
+//! that a later build would trust.
+
+use std::collections::BTreeMap;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+
+use crate::log::Log;
+use crate::tools::{self, Tools};
+use crate::{Job, Step, Toolchain, fetch, files};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Outcome {
+    Fresh,
+    Built,
+}
+
+/// Builds the steps named in `goals`, or all of `steps` if there are none, and what they need.
+pub fn build(
+    toolchain: &Toolchain,
+    steps: &[Step],
+    goals: &[String],
+) -> Result<BTreeMap<&'static str, Outcome>> {
+    let steps = &plan(steps, goals)?;
+    let mut wanted: Vec<_> = steps.iter().flat_map(|step| step.tools.clone()).collect();
+    for pin in steps.iter().flat_map(|step| &step.pins) {
+        wanted.extend(fetch::tools_for(toolchain, pin)?);
+        wanted.push(tools::GIT);
+    }
+    let tools = Tools::require(wanted)?;
+
+    let mut keys = BTreeMap::<_, String>::new();
+    for step in steps {
+        let upstream: Vec<_> = step.needs.iter().map(|name| keys[name].as_str()).collect();
+        let key = step.key(toolchain, &tools, &upstream);
+        keys.insert(step.name, key.with_context(|| format!("step {} lacks an input", step.name))?);
+    }
+    let results = steps.iter().map(|step| (step.name, OnceLock::new())).collect();
+    Build { toolchain, steps, tools, keys, results, display: MultiProgress::new() }.run()
+}
+
+/// The goals and all that they need, each after its needs. A step may need only earlier ones, which
+/// rules out cycles.
+fn plan<'a>(steps: &'a [Step], goals: &[String]) -> Result<Vec<&'a Step>> {
+    let names: Vec<_> = steps.iter().map(|step| step.name).collect();
+    let mut wanted: Vec<_> = goals.iter().map(String::as_str).collect();
+    for goal in &wanted {
+        ensure!(
+            names.contains(goal),
+            "there is no step {goal}; the steps are {}",
+            names.join(", ")
+        );
+    }
+    let mut plan = Vec::new();
+    for (index, step) in steps.iter().enumerate().rev() {
+        for need in &step.needs {
+            ensure!(
+                names[..index].contains(need),
+                "{} needs {need}, not an earlier step",
+                step.name
+            );
+        }
+        if goals.is_empty() || wanted.contains(&step.name) {
+            wanted.extend(&step.needs);
+            plan.insert(0, step);
+        }
+    }
+    Ok(plan)
+}
+
+struct Build<'a> {
+    toolchain: &'a Toolchain,
+    steps: &'a [&'a Step],
+    tools: Tools,
+    keys: BTreeMap<&'static str, String>,
+    /// `None` for a step that was skipped because one that it needs has failed.
+    results: BTreeMap<&'static str, OnceLock<Option<Result<Outcome>>>>,
+    display: MultiProgress,
+}
+
+impl Build<'_> {
+    fn run(self) -> Result<BTreeMap<&'static str, Outcome>> {
+        thread::scope(|scope| {
+            for step in self.steps {
+                scope.spawn(|| self.results[step.name].get_or_init(|| self.when_ready(step)));
+            }
+        });
+        let mut outcomes = BTreeMap::new();
+        let mut failures = Vec::new();
+        for (name, result) in self.results {
+            match result.into_inner().flatten() {
+                Some(Ok(outcome)) => drop(outcomes.insert(name, outcome)),
+                Some(Err(error)) => failures.push(format!("step {name} failed: {error:#}")),
+                None => {}
+            }
+        }
+        ensure!(failures.is_empty(), failures.join("\n\n"));
+        Ok(outcomes)
+    }
+
+    fn when_ready(&self, step: &Step) -> Option<Result<Outcome>> {
+        let succeeded = |name: &&str| matches!(self.results[name].wait(), Some(Ok(_)));
+        step.needs.iter().all(succeeded).then(|| self.refresh(step))
+    }
+
+    fn refresh(&self, step: &Step) -> Result<Outcome> {
+        let layout = &self.toolchain.layout;
+        let stamp_file = layout.state("stamps").join(step.name);
+        let stamp = || step.stamp(layout, &self.keys[step.name]);
+        let _lock = files::lock(&stamp_file.with_added_extension("lock"))?;
+        let recorded = fs::read_to_string(&stamp_file);
+        if !step.always && recorded.is_ok_and(|recorded| stamp().is_ok_and(|now| now == recorded)) {
+            return Ok(Outcome::Fresh);
+        }
+        files::remove(&stamp_file)?;
+        self.run_recipe(step)?;
+        files::write(&stamp_file, stamp()?)?;
+        Ok(Outcome::Built)
+    }
+
+    fn run_recipe(&self, step: &Step) -> Result<()> {
+        let style = ProgressStyle::with_template("{spinner} {prefix:16} {elapsed:>4} {wide_msg}")?;
+        let spinner = ProgressBar::new_spinner().with_style(style).with_prefix(step.name);
+        let spinner = self.display.add(spinner);
+        spinner.enable_steady_tick(Duration::from_millis(120));
+        if self.display.is_hidden() {
+            eprintln!("  {:16} started", step.name);
+        }
+
+        let log = &Log::create(&self.toolchain.layout, step.name, spinner.clone())?;
+        let job =
+            Job { toolchain: self.toolchain, steps: self.steps, step, tools: &self.tools, log };
+        files::reset_dir(&job.output())?;
+        files::reset_dir(&job.work())?;
+        let start = Instant::now();
+        // A panic must become a result too, or the steps that need this one would wait for ever.
+        let result = panic::catch_unwind(AssertUnwindSafe(|| (step.recipe)(&job)))
+            .unwrap_or_else(|_| Err(anyhow!("its recipe panicked")));
+
+        spinner.finish_and_clear();
+        let verdict = if result.is_ok() { "done in" } else { "FAILED after" };
+        let seconds = start.elapsed().as_secs_f32();
+        self.display.suspend(|| eprintln!("  {:16} {verdict} {seconds:.1} s", step.name));
+        result.map_err(|error| log.explain(&error))
+    }
+}

@@ -1,0 +1,57 @@
+//! Where sources are read from and where built things go.
+
+use std::path::{Path, PathBuf};
+
+use duct::Expression;
+
+#[derive(Clone)]
+pub struct Layout {
+    root: PathBuf,
+}
+
+impl Layout {
+    /// The layout of the checkout at `root`, an absolute path.
+    pub fn new(root: impl Into<PathBuf>) -> Self {
+        Self { root: root.into() }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn target(&self) -> PathBuf {
+        self.root.join("target")
+    }
+
+    /// The built `gex` program.
+    pub fn gex(&self) -> PathBuf {
+        self.target().join("release/gex")
+    }
+
+    /// The unpacked pin that a scenario calls `name`.
+    pub fn pin(&self, name: &str) -> PathBuf {
+        self.target().join("pins").join(name)
+    }
+
+    /// A place for the toolchain's own state, such as `logs` or `stamps`.
+    pub fn state(&self, kind: &str) -> PathBuf {
+        self.target().join("toolchain").join(kind)
+    }
+
+    /// Cargo, run on this checkout and building into [`Self::target`].
+    pub fn cargo<'a>(&self, arguments: impl IntoIterator<Item = &'a str>) -> Expression {
+        duct::cmd("cargo", arguments).dir(&self.root).env("CARGO_TARGET_DIR", self.target())
+    }
+
+    pub(crate) fn lock_file(&self) -> PathBuf {
+        self.root.join("toolchain/pins.json")
+    }
+
+    pub(crate) fn downloads(&self) -> PathBuf {
+        self.target().join("downloads")
+    }
+
+    pub(crate) fn patches(&self, pin: &str) -> PathBuf {
+        self.root.join("patches").join(pin)
+    }
+}

@@ -1,0 +1,128 @@
+//! What `cargo xtask test` checks before it runs any test.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use duct::cmd;
+use gex_toolchain::Layout;
+use gex_toolchain::tools::{CLANG_FORMAT, GIT, Tools};
+
+use crate::rust_tools;
+
+/// The crates under `runtime/` that have to work in a web page too.
+const HOST_INDEPENDENT: [&str; 5] = ["x86", "kernel", "display", "provider", "machine"];
+
+/// These build for wasm64, and then fail when they run.
+const HOST_MODULES: [&str; 3] = ["fs", "time", "thread"];
+
+type Check = fn(&Layout) -> Result<()>;
+
+pub fn run(layout: &Layout) -> Result<()> {
+    let checks: [(&str, Check); 5] = [
+        ("Rust's formatting", rust_formatting),
+        ("C's formatting", c_formatting),
+        ("host independence", host_independence),
+        ("lints", lints),
+        ("the wasm64 build", wasm64_build),
+    ];
+    for (name, check) in checks {
+        eprintln!("Checking {name}");
+        check(layout).with_context(|| format!("the check of {name} failed"))?;
+    }
+    Ok(())
+}
+
+/// The checkout's files that match a git pathspec, whether committed yet or not.
+fn sources(layout: &Layout, patterns: &[&str]) -> Result<Vec<PathBuf>> {
+    Tools::require([GIT])?;
+    let list = ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"];
+    let listing = cmd("git", list.iter().chain(patterns)).dir(layout.root()).read()?;
+    let paths = listing.split('\0').map(|path| layout.root().join(path));
+    Ok(paths.filter(|path| path.is_file()).collect())
+}
+
+fn rust_formatting(layout: &Layout) -> Result<()> {
+    rust_tools::require_component(layout, "fmt", "rustfmt")?;
+    layout.cargo(["fmt", "--all", "--check"]).run()?;
+    Ok(())
+}
+
+fn c_formatting(layout: &Layout) -> Result<()> {
+    let tools = Tools::require([CLANG_FORMAT])?;
+    let flags = ["--dry-run", "--Werror"].map(PathBuf::from);
+    let arguments = flags.into_iter().chain(sources(layout, &["*.c", "*.h"])?);
+    let output = cmd(tools.path(CLANG_FORMAT)?, arguments).stdin_null().unchecked().run()?;
+    ensure!(output.status.success(), "run `clang-format -i` on the files above");
+    Ok(())
+}
+
+fn lints(layout: &Layout) -> Result<()> {
+    rust_tools::require_component(layout, "clippy", "clippy")?;
+    layout.cargo(["clippy", "--workspace", "--all-targets", "--", "-Dwarnings"]).run()?;
+    Ok(())
+}
+
+fn host_independence(layout: &Layout) -> Result<()> {
+    for folder in HOST_INDEPENDENT {
+        for path in sources(layout, &[&format!("runtime/{folder}/src/*.rs")])? {
+            if let Some(name) = host_dependency(&fs::read_to_string(&path)?) {
+                anyhow::bail!("{} names {name}; reach the host through a trait", path.display());
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The first thing of the host's that `source` names outside its comments.
+fn host_dependency(source: &str) -> Option<String> {
+    let lines = source.lines().map(|line| line.split("//").next().unwrap_or(line));
+    let code = lines.collect::<Vec<_>>().join(" ");
+    let is_separator = |c: char| !c.is_alphanumeric() && c != '_';
+    if code.split(is_separator).any(|word| word == "wasmtime") {
+        return Some("wasmtime".into());
+    }
+    code.split("std::").skip(1).find_map(|path| {
+        // `std::{a, b::c}` names a module at the start of each item.
+        let items = match path.strip_prefix('{') {
+            Some(group) => group.split(';').next()?.split(',').collect(),
+            None => vec![path],
+        };
+        let mut modules = items.iter().filter_map(|item| item.trim().split(is_separator).next());
+        modules.find(|module| HOST_MODULES.contains(module)).map(|module| format!("std::{module}"))
+    })
+}
+
+fn wasm64_build(layout: &Layout) -> Result<()> {
+    let packages = HOST_INDEPENDENT.map(|folder| format!("--package=gex-{folder}"));
+    let build = ["build", "--target=wasm64-unknown-unknown", "-Zbuild-std=std,panic_abort"];
+    layout
+        .cargo(build.into_iter().chain(packages.iter().map(String::as_str)))
+        // A folder of its own, or the other flags would make cargo rebuild the host's crates.
+        .env("CARGO_TARGET_DIR", layout.state("wasm64-check"))
+        // wasm64 has no prebuilt standard library, and building one is an unstable feature.
+        .env("RUSTC_BOOTSTRAP", "1")
+        .env("RUSTFLAGS", "-Ctarget-feature=+atomics,+bulk-memory,+simd128")
+        .env(rust_tools::STD_SOURCES_VARIABLE, rust_tools::std_sources(layout)?)
+        .run()?;
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn host_dependencies_are_found_in_code_only() {
+        let cases = [
+            ("let now = std::time::Instant::now();", Some("std::time")),
+            ("use std::{\n    fmt,\n    fs::File,\n};", Some("std::fs")),
+            ("use wasmtime::Store;", Some("wasmtime")),
+            ("use std::{fmt, mem}; use crate::{fs, time};", None),
+            ("std::thread_local! {} // not std::thread, nor wasmtime", None),
+        ];
+        for (source, expected) in cases {
+            assert_eq!(host_dependency(source).as_deref(), expected, "{source}");
+        }
+    }
+}
