@@ -1,0 +1,6 @@
+//! The server, tested through its wire protocol.
+
+mod client;
+mod drawing;
+mod hostile;
+mod windows;
