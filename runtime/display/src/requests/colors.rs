@@ -8,38 +8,28 @@ use super::default;
 use crate::error::{Error, Result, require};
 use crate::server::Server;
 
-/// The commonest of X's colour names. `gray0` to `gray100` are computed.
-const NAMED: [(&str, u32); 22] = [
-    ("black", 0x000000),
-    ("blue", 0x0000ff),
-    ("brown", 0xa52a2a),
-    ("cyan", 0x00ffff),
-    ("darkblue", 0x00008b),
-    ("darkgray", 0xa9a9a9),
-    ("darkgreen", 0x006400),
-    ("darkred", 0x8b0000),
-    ("gold", 0xffd700),
+/// CSS took its colour names from X. These it changed or left out.
+const UNLIKE_CSS: [(&str, u32); 5] = [
     ("gray", 0xbebebe),
     ("green", 0x00ff00),
-    ("lightblue", 0xadd8e6),
-    ("lightgray", 0xd3d3d3),
-    ("magenta", 0xff00ff),
-    ("navy", 0x000080),
-    ("orange", 0xffa500),
-    ("pink", 0xffc0cb),
+    ("maroon", 0xb03060),
+    ("navyblue", 0x000080),
     ("purple", 0xa020f0),
-    ("red", 0xff0000),
-    ("violet", 0xee82ee),
-    ("white", 0xffffff),
-    ("yellow", 0xffff00),
 ];
 
 fn named(name: &[u8]) -> Result<u32> {
     let name =
         String::from_utf8_lossy(name).to_lowercase().replace(' ', "").replace("grey", "gray");
-    let percent = name.strip_prefix("gray").and_then(|digits| digits.parse::<u32>().ok());
-    let gray = percent.filter(|&percent| percent <= 100).map(|p| (p * 255 + 49) / 100 * 0x01_0101);
-    gray.or_else(|| Some(NAMED.iter().find(|(known, _)| *known == name)?.1)).ok_or(Error::Name)
+    if let Some(&(_, pixel)) = UNLIKE_CSS.iter().find(|(known, _)| *known == name) {
+        return Ok(pixel);
+    }
+    if let Some(Ok(percent @ ..=100)) = name.strip_prefix("gray").map(str::parse::<u32>) {
+        return Ok((percent * 255 + 49) / 100 * 0x01_0101);
+    }
+    require(name.bytes().all(|byte| byte.is_ascii_alphabetic()), Error::Name)?;
+    let css = color::parse_color(&name).or(Err(Error::Name))?;
+    let color::Rgba8 { r, g, b, .. } = css.to_alpha_color::<color::Srgb>().to_rgba8();
+    Ok(u32::from_be_bytes([0, r, g, b]))
 }
 
 fn channels(pixel: u32) -> Rgb {

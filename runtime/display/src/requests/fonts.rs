@@ -1,8 +1,8 @@
 //! Text, for programs that draw it with the server's fonts.
 
 use x11rb_protocol::protocol::xproto::{
-    Charinfo, FillStyle, Fontable, GX, ImageText8Request, ListFontsReply, PolyText8Request,
-    QueryFontReply, Str,
+    Charinfo, FillStyle, Fontable, GX, ImageText8Request, ListFontsReply, ListFontsWithInfoReply,
+    PolyText8Request, QueryFontReply, Str,
 };
 
 use super::default;
@@ -14,33 +14,53 @@ use crate::server::{Resource, Server};
 /// In a text's items, this in place of a length is followed by a font's id.
 const FONT_CHANGE: u8 = 255;
 
+/// Xlib reads a font's character set from the end of its name.
+const NAME: &str = "-misc-fixed-medium-r-normal--8-80-75-75-c-80-iso8859-1";
+
+const CELL: Charinfo = Charinfo {
+    left_side_bearing: 0,
+    right_side_bearing: WIDTH,
+    character_width: WIDTH,
+    ascent: ASCENT,
+    descent: DESCENT,
+    attributes: 0,
+};
+
+/// The fields that the two replies about a font have in common.
+macro_rules! metrics {
+    ($reply:ident) => {
+        $reply {
+            min_bounds: CELL,
+            max_bounds: CELL,
+            max_char_or_byte2: 255,
+            all_chars_exist: true,
+            font_ascent: ASCENT,
+            font_descent: DESCENT,
+            ..default()
+        }
+    };
+}
+
 impl Server {
     pub(super) fn query_font(&mut self, id: Fontable) -> Result {
         require(
             matches!(self.resource(id), Some(Resource::Font | Resource::Gc(_))),
             Error::Font(id),
         )?;
-        let bounds = Charinfo {
-            right_side_bearing: WIDTH,
-            character_width: WIDTH,
-            ascent: ASCENT,
-            descent: DESCENT,
-            ..default()
-        };
-        self.reply(QueryFontReply {
-            min_bounds: bounds,
-            max_bounds: bounds,
-            max_char_or_byte2: 255,
-            all_chars_exist: true,
-            font_ascent: ASCENT,
-            font_descent: DESCENT,
-            ..default()
-        })
+        self.reply(metrics!(QueryFontReply))
     }
 
-    pub(super) fn list_fonts(&mut self, at_most: u16) -> Result {
-        let names = [Str { name: "fixed".into() }].into_iter().take(at_most.into()).collect();
-        self.reply(ListFontsReply { names, ..default() })
+    pub(super) fn list_fonts(&mut self) -> Result {
+        self.reply(ListFontsReply { names: vec![Str { name: NAME.into() }], ..default() })
+    }
+
+    pub(super) fn list_fonts_with_info(&mut self) -> Result {
+        self.reply(ListFontsWithInfoReply {
+            name: NAME.into(),
+            ..metrics!(ListFontsWithInfoReply)
+        })?;
+        // A reply with no name ends the list.
+        self.reply(ListFontsWithInfoReply::default())
     }
 
     pub(super) fn poly_text(&mut self, request: &PolyText8Request) -> Result {

@@ -109,7 +109,8 @@ impl Server {
 
             OpenFont(r) => self.add_resource(r.fid, Resource::Font),
             QueryFont(r) => self.query_font(r.font),
-            ListFonts(r) => self.list_fonts(r.max_names),
+            ListFonts(_) => self.list_fonts(),
+            ListFontsWithInfo(_) => self.list_fonts_with_info(),
             PolyText8(r) => self.poly_text(&r),
             ImageText8(r) => self.image_text(&r),
 
@@ -118,6 +119,8 @@ impl Server {
             AllocNamedColor(r) => self.alloc_named_color(&r.name),
             LookupColor(r) => self.lookup_color(&r.name),
             QueryColors(r) => self.query_colors(&r.pixels),
+            // A true-colour visual has no cells to write.
+            AllocColorCells(_) | AllocColorPlanes(_) => Err(Error::Alloc),
 
             CreateCursor(r) => self.add_resource(r.cid, Resource::Cursor),
             CreateGlyphCursor(r) => self.add_resource(r.cid, Resource::Cursor),
@@ -165,8 +168,9 @@ impl Server {
             | AllowEvents(_)
             | SetDashes(_)
             | NoOperation(_) => Ok(()),
-            // Other clients are not held up: a game has no rival for the server.
-            GrabServer(_) | UngrabServer(_) => Ok(()),
+            // These keep other programs off the server or its input, and a game has no such rivals.
+            GrabServer(_) | UngrabServer(_) | GrabButton(_) | UngrabButton(_) | GrabKey(_)
+            | UngrabKey(_) => Ok(()),
 
             Unknown(..) => Err(Error::Request),
             _ => Err(Error::Implementation),
