@@ -27,9 +27,14 @@
         )
       );
 
-      # The wrapped clang would add the host's flags to wasm64 builds.
-      wasmTools = [
-        llvm.clang-unwrapped
+      # The wrapped clang would add the host's flags to wasm64 builds, and the unwrapped one has to be
+      # told where its own headers are.
+      clang = pkgs.writeShellScriptBin "clang" ''
+        exec ${llvm.clang-unwrapped}/bin/clang -resource-dir ${llvm.clang-unwrapped.lib}/lib/clang/22 "$@"
+      '';
+      llvmTools = [
+        clang
+        llvm.clang-unwrapped # for clang-format
         llvm.lld
         llvm.llvm
       ];
@@ -39,7 +44,7 @@
 
       devShells.${system}.default = pkgs.mkShell {
         packages =
-          wasmTools
+          llvmTools
           ++ (with pkgs; [
             autoconf
             automake
