@@ -1,0 +1,137 @@
+//! The bookkeeping of an address space: which ranges are mapped, and where there is room.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::{
+    Address, LOWEST_ADDRESS, MAPPING_TOP, MEMORY_SIZE, MappingInfo, PAGE_SIZE, Protection, Ptr,
+};
+use crate::Errno;
+use crate::errno::{Result, ensure};
+
+/// Linux's default for `vm.max_map_count`.
+pub const MOST_MAPPINGS: usize = 65_530;
+
+#[derive(Clone, Copy)]
+pub enum Placement {
+    Anywhere,
+    /// There if it is free, and otherwise anywhere.
+    Near(Address),
+    /// In the low 2 GiB.
+    Low,
+    /// There, or `EEXIST`.
+    Exactly(Address),
+    Replacing(Address),
+}
+
+/// Mappings by their first address. Neighbours that are alike are merged.
+#[derive(Default)]
+pub struct Map(pub BTreeMap<u64, MappingInfo>);
+
+impl Map {
+    pub fn containing(&self, address: u64) -> Option<&MappingInfo> {
+        let (_, mapping) = self.0.range(..=address).next_back()?;
+        mapping.range.contains(&address).then_some(mapping)
+    }
+
+    /// Fails with `EFAULT` unless some bytes are all mapped with a protection that is `allowed`.
+    pub fn check(
+        &self,
+        address: Address,
+        length: usize,
+        allowed: fn(Protection) -> bool,
+    ) -> Result<()> {
+        let mut at = address.0;
+        while at - address.0 < length as u64 {
+            let mapping = self.containing(at).filter(|mapping| allowed(mapping.protection));
+            at = mapping.ok_or(Errno::EFAULT)?.range.end;
+        }
+        Ok(())
+    }
+
+    pub fn check_word(&self, word: Ptr<u32>, allowed: fn(Protection) -> bool) -> Result<u64> {
+        ensure(word.address().0.is_multiple_of(4), Errno::EINVAL)?;
+        self.check(word.address(), 4, allowed).map(|()| word.address().0)
+    }
+
+    /// The parts of mappings that lie in `range`, in order.
+    pub fn overlapping(&self, range: &Range<u64>) -> Vec<MappingInfo> {
+        if range.is_empty() {
+            return Vec::new();
+        }
+        let first = self.containing(range.start).map_or(range.start, |it| it.range.start);
+        self.0.range(first..range.end).map(|(_, mapping)| mapping.clipped(range)).collect()
+    }
+
+    /// The same, or `ENOMEM` if they leave a gap.
+    pub fn covering(&self, range: &Range<u64>) -> Result<Vec<MappingInfo>> {
+        let parts = self.overlapping(range);
+        let mapped: u64 = parts.iter().map(MappingInfo::length).sum();
+        ensure(mapped == range.end - range.start, Errno::ENOMEM).map(|()| parts)
+    }
+
+    pub fn is_free(&self, range: &Range<u64>) -> bool {
+        let last = self.0.range(..range.end).next_back();
+        range.start >= LOWEST_ADDRESS
+            && range.end <= MEMORY_SIZE
+            && last.is_none_or(|(_, mapping)| mapping.range.end <= range.start)
+    }
+
+    /// Chooses the range for a new mapping of whole pages.
+    pub fn place(&self, placement: Placement, length: u64) -> Result<Range<u64>> {
+        ensure(self.0.len() < MOST_MAPPINGS, Errno::ENOMEM)?;
+        match placement {
+            Placement::Anywhere => self.highest_gap(MAPPING_TOP, length),
+            Placement::Low => self.highest_gap(2 << 30, length),
+            Placement::Near(hint) => {
+                let start = hint.0 - hint.0 % PAGE_SIZE;
+                let range = start..start.saturating_add(length);
+                if self.is_free(&range) { Ok(range) } else { self.highest_gap(MAPPING_TOP, length) }
+            }
+            Placement::Exactly(address) | Placement::Replacing(address) => {
+                let range = address.0..address.plus(length).0;
+                ensure(range.start.is_multiple_of(PAGE_SIZE), Errno::EINVAL)?;
+                ensure(range.start >= LOWEST_ADDRESS, Errno::EPERM)?;
+                ensure(range.end <= MEMORY_SIZE, Errno::ENOMEM)?;
+                let replaces = matches!(placement, Placement::Replacing(_));
+                ensure(replaces || self.is_free(&range), Errno::EEXIST).map(|()| range)
+            }
+        }
+    }
+
+    fn highest_gap(&self, mut end: u64, length: u64) -> Result<Range<u64>> {
+        for (_, below) in self.0.range(..end).rev() {
+            if below.range.end + length <= end {
+                break;
+            }
+            end = below.range.start;
+        }
+        ensure(end >= LOWEST_ADDRESS + length, Errno::ENOMEM).map(|()| end - length..end)
+    }
+
+    /// Removes a range that lies within one mapping.
+    pub fn cut(&mut self, range: &Range<u64>) {
+        let Some(whole) = self.containing(range.start).cloned() else { return };
+        self.0.remove(&whole.range.start);
+        for rest in [whole.range.start..range.start, range.end..whole.range.end] {
+            if !rest.is_empty() {
+                self.0.insert(rest.start, whole.clipped(&rest));
+            }
+        }
+    }
+
+    /// Adds a mapping in a free range.
+    pub fn add(&mut self, mut mapping: MappingInfo) {
+        let end = mapping.range.end;
+        if let Some(next) = self.0.get(&end).filter(|next| mapping.continues_into(next)) {
+            mapping.range.end = next.range.end;
+            self.0.remove(&end);
+        }
+        match self.0.range_mut(..mapping.range.start).next_back() {
+            Some((_, previous)) if previous.continues_into(&mapping) => {
+                previous.range.end = mapping.range.end;
+            }
+            _ => drop(self.0.insert(mapping.range.start, mapping)),
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Waiting: every blocking syscall is a condition that [`Task::wait`] retries after each wake.
+
+use core::time::Duration;
+use std::sync::Arc;
+
+use crate::errno::Result;
+use crate::process::Thread;
+use crate::sync::Mutex;
+use crate::{Errno, Task};
+
+/// The threads to wake when something changes. Clones share the queue.
+#[derive(Clone, Default)]
+pub struct WaitQueue(Arc<Mutex<Watchers>>);
+
+#[derive(Default)]
+struct Watchers {
+    threads: Vec<Arc<Thread>>,
+    wakes: u64,
+}
+
+impl WaitQueue {
+    pub fn wake_all(&self) {
+        let mut watchers = self.0.lock();
+        watchers.wakes += 1;
+        for thread in watchers.threads.drain(..) {
+            thread.wake();
+        }
+    }
+}
+
+/// Collects what may change the answer of a condition. A condition watches first and then looks,
+/// so that no change is missed.
+pub struct Waiter<'a> {
+    /// Absent for a look that will not be followed by a sleep.
+    thread: Option<&'a Arc<Thread>>,
+    queues: Vec<WaitQueue>,
+    deadline: Option<Duration>,
+    /// Grows with each event of whatever was watched. Edge-triggered `epoll` compares it.
+    pub activity: u64,
+}
+
+impl<'a> Waiter<'a> {
+    pub fn glance() -> Self {
+        Self { thread: None, queues: Vec::new(), deadline: None, activity: 0 }
+    }
+
+    fn sleeper(thread: &'a Arc<Thread>) -> Self {
+        Self { thread: Some(thread), queues: Vec::new(), deadline: None, activity: 0 }
+    }
+
+    pub fn watch(&mut self, queue: &WaitQueue) {
+        let mut watchers = queue.0.lock();
+        self.activity += watchers.wakes;
+        if let Some(thread) = self.thread {
+            watchers.threads.push(thread.clone());
+            self.queues.push(queue.clone());
+        }
+    }
+
+    /// Asks for another look no later than `moment`.
+    pub fn wake_at(&mut self, moment: Option<Duration>) {
+        self.deadline = self.deadline.into_iter().chain(moment).min();
+    }
+}
+
+impl Drop for Waiter<'_> {
+    fn drop(&mut self) {
+        let Some(thread) = self.thread else { return };
+        for queue in &self.queues {
+            queue.0.lock().threads.retain(|other| !Arc::ptr_eq(other, thread));
+        }
+    }
+}
+
+impl Task {
+    /// Sleeps until `condition` gives a value. Fails with `ETIMEDOUT` at the deadline, with
+    /// `ERESTARTSYS` when a signal handler is due, and with `EINTR` when the thread must end.
+    pub(crate) fn wait<T>(
+        &self,
+        deadline: Option<Duration>,
+        mut condition: impl FnMut(&mut Waiter) -> Option<T>,
+    ) -> Result<T> {
+        if let Some(value) = condition(&mut Waiter::glance()) {
+            return Ok(value);
+        }
+        let system = self.system();
+        loop {
+            self.process.fire_timers(&system.clocks);
+            let mut waiter = Waiter::sleeper(&self.thread);
+            if let Some(value) = condition(&mut waiter) {
+                return Ok(value);
+            }
+            self.check_interruption()?;
+            if deadline.is_some_and(|deadline| deadline <= self.now()) {
+                return Err(Errno::ETIMEDOUT);
+            }
+            waiter.wake_at(deadline);
+            waiter.wake_at(self.process.timers.next_deadline());
+            if system.scheduler.sleep(&self.thread, waiter.deadline).is_err() {
+                self.kernel.stop_deadlocked();
+            }
+            self.slice.set(system.scheduler.await_turn(&self.thread));
+        }
+    }
+
+    /// Fails as [`wait`](Self::wait) does if the thread must not sleep.
+    pub(crate) fn check_interruption(&self) -> Result<()> {
+        self.take_default_actions();
+        self.check_alive().map_err(|_| Errno::EINTR)?;
+        if self.handler_is_due() { Err(Errno::ERESTARTSYS) } else { Ok(()) }
+    }
+
+    /// Sleeps until the deadline, or an interruption as in [`wait`](Self::wait).
+    pub(crate) fn sleep_until(&self, deadline: Option<Duration>) -> Result<()> {
+        match self.wait(deadline, |_| None) {
+            Err(Errno::ETIMEDOUT) => Ok(()),
+            other => other.map_err(Errno::without_restart),
+        }
+    }
+}
