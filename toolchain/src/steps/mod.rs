@@ -1,8 +1,17 @@
 //! The recipes, one file for each thing that is built.
 
+mod builtins;
+mod class_library;
+mod embed;
 mod game;
 mod guest_root;
+mod mono;
+mod mono_tests;
+mod musl;
+mod provider;
 mod runtime;
+mod sysroot;
+mod wasm_c;
 
 use crate::Step;
 
@@ -10,6 +19,14 @@ use crate::Step;
 pub fn all() -> Vec<Step> {
     vec![
         runtime::step(),
+        musl::step(),
+        builtins::step(),
+        sysroot::step(),
+        mono::step(),
+        class_library::step(),
+        provider::step(),
+        mono_tests::step(),
+        embed::step(),
         guest_root::step("base-root"),
         guest_root::step("doom-root"),
         game::step("slm-env-3dball"),

@@ -1,0 +1,2 @@
+// The build description that follows Mono's version number.
+#define FULL_VERSION "gex"

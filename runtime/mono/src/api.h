@@ -1,0 +1,45 @@
+// Everything that a guest can call. The toolchain generates an adapter for each function that is
+// declared here and defined in the module, unless its signature cannot be adapted.
+
+#ifndef GEX_MONO_API_H
+#define GEX_MONO_API_H
+
+#include <mono/metadata/appdomain.h>
+#include <mono/metadata/assembly.h>
+#include <mono/metadata/class.h>
+#include <mono/metadata/debug-helpers.h>
+#include <mono/metadata/environment.h>
+#include <mono/metadata/exception.h>
+#include <mono/metadata/image.h>
+#include <mono/metadata/loader.h>
+#include <mono/metadata/metadata.h>
+#include <mono/metadata/mono-config.h>
+#include <mono/metadata/mono-debug.h>
+#include <mono/metadata/mono-gc.h>
+#include <mono/metadata/object.h>
+#include <mono/metadata/profiler.h>
+#include <mono/metadata/reflection.h>
+#include <mono/metadata/threads.h>
+#include <mono/mini/jit.h>
+#include <mono/utils/mono-dl-fallback.h>
+#include <mono/utils/mono-error.h>
+#include <mono/utils/mono-logger.h>
+
+#include "overrides.h"
+#include "unity.h"
+
+// Mono has these, but not in its public headers.
+mono_bool mono_assembly_name_parse(const char *text, MonoAssemblyName *name);
+mono_bool mono_gchandle_is_in_domain(void *handle, MonoDomain *domain);
+int mono_parse_default_optimizations(const char *options);
+char *mono_pmip(void *address);
+void mono_runtime_unhandled_exception_policy_set(int policy);
+void mono_security_set_mode(int mode);
+void mono_set_defaults(int verbosity, uint32_t optimizations);
+void mono_thread_pop_appdomain_ref(void);
+void mono_thread_push_appdomain_ref(MonoDomain *domain);
+mono_bool mono_thread_suspend_all_other_threads(void);
+void mono_threads_set_shutting_down(void);
+void mono_verifier_set_mode(int mode);
+
+#endif

@@ -1,0 +1,35 @@
+// Where the provider differs from Mono: a guest that calls NAME gets gex_NAME.
+
+#ifndef GEX_MONO_OVERRIDES_H
+#define GEX_MONO_OVERRIDES_H
+
+#include <mono/metadata/appdomain.h>
+#include <mono/metadata/assembly.h>
+#include <mono/metadata/class.h>
+
+// runtime.c
+MonoDomain *gex_mono_jit_init(const char *name);
+MonoDomain *gex_mono_jit_init_version(const char *name, const char *version);
+void gex_mono_jit_cleanup(MonoDomain *domain);
+void gex_mono_add_internal_call(const char *name, const void *function);
+
+// class-library.c
+MonoAssembly *gex_mono_assembly_open(const char *path, MonoImageOpenStatus *status);
+MonoAssembly *gex_mono_domain_assembly_open(MonoDomain *domain, const char *path);
+MonoAssembly *gex_mono_assembly_load_from(MonoImage *image, const char *path,
+                                          MonoImageOpenStatus *status);
+MonoAssembly *gex_mono_assembly_load_from_full(MonoImage *image, const char *path,
+                                               MonoImageOpenStatus *status,
+                                               mono_bool reflection_only);
+
+// strings.c
+void gex_mono_free(void *pointer);
+char *gex_mono_field_full_name(MonoClassField *field);
+char *gex_mono_method_full_name(MonoMethod *method, mono_bool with_signature);
+char *gex_mono_pmip(void *address);
+char *gex_mono_string_to_utf8(MonoString *string);
+char *gex_mono_stringify_assembly_name(MonoAssemblyName *name);
+char *gex_mono_type_full_name(MonoType *type);
+char *gex_mono_type_get_name(MonoType *type);
+
+#endif

@@ -1,0 +1,199 @@
+// What the port to wasm64 could break and Mono's own regression tests do not reach. Each test is a
+// method that throws if it fails. The argument names the one to run.
+
+using System;
+using System.Collections.Generic;
+using System.IO;
+using System.Linq;
+using System.Linq.Expressions;
+using System.Net;
+using System.Net.Sockets;
+using System.Reflection;
+using System.Reflection.Emit;
+using System.Runtime.InteropServices;
+using System.Runtime.Serialization.Formatters.Binary;
+using System.Security.Cryptography;
+using System.Text;
+using System.Threading;
+using System.Threading.Tasks;
+
+static class Runtime
+{
+    static int Main(string[] arguments)
+    {
+        if (arguments[0] == "exit") return int.Parse(arguments[1]);
+        var test = typeof(Runtime).GetMethod(arguments[0], BindingFlags.Static | BindingFlags.NonPublic);
+        ((Action)Delegate.CreateDelegate(typeof(Action), test))();
+        Console.WriteLine("passed");
+        return 0;
+    }
+
+    static void Equal<T>(T expected, T actual)
+    {
+        if (!Equals(expected, actual)) throw new Exception($"expected {expected}, got {actual}");
+    }
+
+    static void Throws<T>(Action action) where T : Exception
+    {
+        try { action(); } catch (T) { return; }
+        throw new Exception($"no {typeof(T).Name} was thrown");
+    }
+
+    static void Unhandled() { throw new InvalidOperationException("nobody catches this"); }
+
+    static void ThreadsAllocateWhileOthersCollect()
+    {
+        var total = 0;
+        var gate = new object();
+        var threads = Enumerable.Range(0, 4).Select(index => new Thread(() =>
+        {
+            var kept = new List<string>();
+            for (var i = 0; i < 300; i++)
+            {
+                kept.Add(i.ToString());
+                if (i % 100 == index) GC.Collect();
+            }
+            lock (gate) total += kept.Sum(int.Parse);
+        })).ToList();
+        threads.ForEach(thread => thread.Start());
+        threads.ForEach(thread => thread.Join());
+        Equal(4 * 299 * 150, total);
+    }
+
+    static void ThreadPoolAndTimers()
+    {
+        var squares = Enumerable.Range(1, 8).Select(async n => { await Task.Delay(n); return n * n; });
+        Equal(204, Task.WhenAll(squares).Result.Sum());
+        Func<int, int> twice = n => 2 * n;
+        Equal(42, twice.EndInvoke(twice.BeginInvoke(21, null, null)));
+    }
+
+    static volatile bool spinning;
+
+    static void AbortStopsASpinningThread()
+    {
+        var aborted = false;
+        var thread = new Thread(() =>
+        {
+            try { while (true) spinning = true; } catch (ThreadAbortException) { aborted = true; }
+        });
+        thread.Start();
+        while (!spinning) { }
+        thread.Abort();
+        thread.Join();
+        Equal(true, aborted);
+    }
+
+    static int finalized;
+
+    class Finalizable { ~Finalizable() { Interlocked.Increment(ref finalized); } }
+
+    static void FinalizersRun()
+    {
+        for (var i = 0; i < 100; i++) new Finalizable();
+        GC.Collect();
+        GC.WaitForPendingFinalizers();
+        Equal(true, finalized > 90);
+    }
+
+    static unsafe long AddressOf(int[] array) { fixed (int* first = array) return (long)first; }
+
+    static void NothingMoves()
+    {
+        // Sparse survivors are what a compacting collector would move.
+        var kept = Enumerable.Range(0, 2000).Select(_ => new int[4]).Where((_, i) => i % 50 == 0).ToList();
+        var before = kept.Select(array => ~AddressOf(array)).ToList();
+        for (var generation = 0; generation < 4; generation++) GC.Collect(generation % 2);
+        Equal(true, kept.Select(array => ~AddressOf(array)).SequenceEqual(before));
+    }
+
+    static void AllocationTriggersCollections()
+    {
+        var before = GC.CollectionCount(0);
+        for (var i = 0; i < 50000; i++) GC.KeepAlive(new byte[2000]);
+        Equal(true, GC.CollectionCount(0) > before);
+        Equal(true, GC.GetTotalMemory(false) < 50 << 20);
+    }
+
+    static int Recurse(int depth) { return Recurse(depth + 1) + 1; }
+
+    static void RecurseWithNoLocals() { RecurseWithNoLocals(); }
+
+    static void RunawayRecursionThrows()
+    {
+        Throws<StackOverflowException>(() => Recurse(0));
+        Throws<StackOverflowException>(RecurseWithNoLocals);
+    }
+
+    static void Files()
+    {
+        var folder = Directory.CreateDirectory(Path.Combine(Path.GetTempPath(), Guid.NewGuid().ToString()));
+        var path = Path.Combine(folder.FullName, "save.txt");
+        File.WriteAllText(path, "level 3");
+        File.Copy(path, path + ".old");
+        Equal("level 3", File.ReadAllText(path + ".old"));
+        Equal(2, folder.GetFiles().Length);
+        folder.Delete(true);
+        Throws<DirectoryNotFoundException>(() => File.ReadAllText(path));
+    }
+
+    static void Sockets()
+    {
+        var listener = new TcpListener(IPAddress.Loopback, 0);
+        listener.Start();
+        var accepted = listener.AcceptTcpClientAsync();
+        using (var client = new TcpClient())
+        {
+            client.Connect((IPEndPoint)listener.LocalEndpoint);
+            var line = new StreamReader(accepted.Result.GetStream()).ReadLineAsync();
+            client.GetStream().Write(Encoding.ASCII.GetBytes("ping\n"), 0, 5);
+            Equal("ping", line.Result);
+        }
+        listener.Stop();
+    }
+
+    static void ClassLibrary()
+    {
+        var stream = new MemoryStream();
+        new BinaryFormatter().Serialize(stream, new Dictionary<string, decimal> { ["gold"] = 1.5m });
+        stream.Position = 0;
+        Equal(1.5m, ((Dictionary<string, decimal>)new BinaryFormatter().Deserialize(stream))["gold"]);
+
+        var digest = SHA256.Create().ComputeHash(Encoding.ASCII.GetBytes("abc"));
+        Equal("BA-78-16-BF", BitConverter.ToString(digest, 0, 4));
+        Equal("1.234,50", 1234.5.ToString("N2", new System.Globalization.CultureInfo("de-DE")));
+    }
+
+    static void GeneratedCode()
+    {
+        Expression<Func<int, double, double>> product = (a, b) => a * b;
+        Equal(7.5, product.Compile()(3, 2.5));
+
+        var assembly = AppDomain.CurrentDomain.DefineDynamicAssembly(
+            new AssemblyName("Saved"), AssemblyBuilderAccess.Save, Path.GetTempPath());
+        var file = Guid.NewGuid() + ".dll";
+        assembly.DefineDynamicModule("Saved", file).DefineType("Empty").CreateType();
+        assembly.Save(file);
+        file = Path.Combine(Path.GetTempPath(), file);
+        Equal("Saved", AssemblyName.GetAssemblyName(file).Name);
+        File.Delete(file);
+    }
+
+    class Remote : MarshalByRefObject
+    {
+        public string Domain(int suffix) { return AppDomain.CurrentDomain.FriendlyName + suffix; }
+    }
+
+    static void AppDomains()
+    {
+        var domain = AppDomain.CreateDomain("child");
+        var remote = (Remote)domain.CreateInstanceAndUnwrap(typeof(Remote).Assembly.FullName, typeof(Remote).FullName);
+        Equal("child7", remote.Domain(7));
+        AppDomain.Unload(domain);
+        Throws<AppDomainUnloadedException>(() => remote.Domain(8));
+    }
+
+    [DllImport("absent")] static extern void Absent();
+
+    static void MissingLibraryThrows() { Throws<DllNotFoundException>(Absent); }
+}

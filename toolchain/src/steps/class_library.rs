@@ -1,0 +1,41 @@
+//! The files that a guest sees at `/gex/mono`: the class library that matches our Mono exactly.
+
+use anyhow::Result;
+
+use crate::{Job, Step};
+
+/// The assemblies that Unity copies into a game from its own class library. Each of ours replaces
+/// a game's, so libraries that games bring for themselves, such as SharpZipLib, must not match.
+const PREFIXES: [&str; 8] = [
+    "I18N",
+    "Microsoft.CSharp.",
+    "Mono.Data.",
+    "Mono.Posix.",
+    "Mono.Security.",
+    "SMDiagnostics.",
+    "System.",
+    "mscorlib.",
+];
+
+/// Third-party libraries that Mono bundles under a system name.
+const EXCLUDED_PREFIXES: [&str; 2] = ["System.Json", "System.Reactive."];
+
+pub fn step() -> Step {
+    Step::new("class-library", assemble).pins(["mono-class-library"])
+}
+
+fn assemble(job: &Job) -> Result<()> {
+    let (packages, output) = (job.work(), job.output());
+    job.unpack("mono-class-library", &packages)?;
+    let (from, to) = (packages.join("usr/lib/mono/4.5"), output.join("lib/mono/4.5"));
+    for file in job.files_in(&from)? {
+        let name = file.strip_prefix(&from)?.to_string_lossy();
+        let has_prefix = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
+        if name.ends_with(".dll") && has_prefix(&PREFIXES) && !has_prefix(&EXCLUDED_PREFIXES) {
+            job.copy(&file, &to.join(&*name))?;
+        }
+    }
+    job.copy(&from.join("Facades"), &to.join("Facades"))?;
+    let config = "etc/mono/4.5/machine.config";
+    job.copy(&packages.join(config), &output.join(config))
+}

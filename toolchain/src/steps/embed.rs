@@ -1,0 +1,27 @@
+//! The `embed` scenario's x86-64 program and its assembly.
+
+use anyhow::Result;
+use duct::cmd;
+
+use crate::tools::{CC, MCS};
+use crate::{Job, Step};
+
+const PROGRAM: &str = "games/embed/embed.c";
+const ASSEMBLY: &str = "games/embed/Embed.cs";
+
+/// The program exports its symbols because it is its own plugin. It names the guest root's loader
+/// because a Nix compiler would name one in the store.
+const FLAGS: &str = "-O2 -Wall -Wextra -Werror -pthread -rdynamic \
+    -Wl,--dynamic-linker=/lib64/ld-linux-x86-64.so.2 -ldl";
+
+pub fn step() -> Step {
+    Step::new("embed", build).sources([PROGRAM, ASSEMBLY]).tools([CC, MCS]).output("pins/embed")
+}
+
+fn build(job: &Job) -> Result<()> {
+    let output = job.output();
+    let files = [job.source(PROGRAM), "-o".into(), output.join("embed")];
+    job.run(cmd(job.tool(CC)?, files.into_iter().chain(FLAGS.split_whitespace().map(Into::into))))?;
+    let assembly = format!("-out:{}", output.join("Embed.dll").display());
+    job.run(cmd!(job.tool(MCS)?, "-target:library", "-warnaserror", assembly, job.source(ASSEMBLY)))
+}

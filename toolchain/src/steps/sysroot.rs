@@ -1,0 +1,33 @@
+//! The wasm64 sysroot: musl's headers, a libc completed by our own sources, and the builtins.
+
+use anyhow::Result;
+
+use super::musl::INTERNAL_HEADERS;
+use super::wasm_c::{self, Compiler, Flags, STRICT};
+use crate::tools::{CLANG, LLVM_AR};
+use crate::{Job, Step};
+
+const SOURCES: &str = "toolchain/libc/src";
+
+pub fn step() -> Step {
+    Step::new("sysroot", build)
+        .needs(["musl", "builtins"])
+        .sources([wasm_c::RECIPE, SOURCES])
+        .tools([CLANG, LLVM_AR])
+}
+
+fn build(job: &Job) -> Result<()> {
+    let (musl, output) = (job.output_of("musl")?, job.output());
+    job.copy(&musl.join("include"), &output.join("include"))?;
+    job.copy(&musl.join("lib"), &output.join("lib"))?;
+    job.copy(&job.output_of("builtins")?, &output.join("lib"))?;
+
+    let flags = Flags::new().with(STRICT).with("-ffreestanding -D_GNU_SOURCE");
+    let flags = INTERNAL_HEADERS
+        .iter()
+        .fold(flags, |flags, folder| flags.include_system(musl.join("internal").join(folder)))
+        .include_system(musl.join("include"));
+    let units = wasm_c::units_in(&job.source(SOURCES), &flags)?;
+    let objects = Compiler::new(job)?.compile_all(&units)?;
+    wasm_c::archive(job, &output.join("lib/libc.a"), &objects)
+}
