@@ -1,6 +1,6 @@
 //! Reading back what a window shows.
 
-use xxhash_rust::xxh3::xxh3_64;
+use twox_hash::XxHash3_64;
 
 use crate::geometry::{Point, Rect};
 use crate::window::{WindowId, Windows};
@@ -30,7 +30,7 @@ impl<'a> Frame<'a> {
 
     /// The readback hash: the 64-bit XXH3 of [`Self::rgb`].
     pub fn hash(&self) -> u64 {
-        xxh3_64(&self.rgb())
+        XxHash3_64::oneshot(&self.rgb())
     }
 }
 
