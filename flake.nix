@@ -46,13 +46,10 @@
         packages =
           llvmTools
           ++ (with pkgs; [
-            autoconf
-            automake
             cargo
             cargo-nextest
             clippy
             git
-            libtool
             mono
             nodejs
             rustc

@@ -17,6 +17,7 @@ pub mod steps;
 pub mod tools;
 mod update;
 
+pub use files::walk;
 pub use graph::{Outcome, build};
 pub use job::Job;
 pub use layout::Layout;

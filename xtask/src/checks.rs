@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use duct::cmd;
 use gex_toolchain::Layout;
-use gex_toolchain::tools::{CLANG_FORMAT, GIT, Tools};
+use gex_toolchain::tools::{CLANG_FORMAT, Tools};
 
 use crate::rust_tools;
 
@@ -33,13 +33,14 @@ pub fn run(layout: &Layout) -> Result<()> {
     Ok(())
 }
 
-/// The checkout's files that match a git pathspec, whether committed yet or not.
-fn sources(layout: &Layout, patterns: &[&str]) -> Result<Vec<PathBuf>> {
-    Tools::require([GIT])?;
-    let list = ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"];
-    let listing = cmd("git", list.iter().chain(patterns)).dir(layout.root()).read()?;
-    let paths = listing.split('\0').map(|path| layout.root().join(path));
-    Ok(paths.filter(|path| path.is_file()).collect())
+/// The files under some of the checkout's folders that have one of `extensions`.
+fn sources(layout: &Layout, folders: &[&str], extensions: &[&str]) -> Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for folder in folders {
+        paths.extend(gex_toolchain::walk(&layout.root().join(folder))?);
+    }
+    paths.retain(|path| extensions.iter().any(|&wanted| path.extension() == Some(wanted.as_ref())));
+    Ok(paths)
 }
 
 fn rust_formatting(layout: &Layout) -> Result<()> {
@@ -51,7 +52,11 @@ fn rust_formatting(layout: &Layout) -> Result<()> {
 fn c_formatting(layout: &Layout) -> Result<()> {
     let tools = Tools::require([CLANG_FORMAT])?;
     let flags = ["--dry-run", "--Werror"].map(PathBuf::from);
-    let arguments = flags.into_iter().chain(sources(layout, &["*.c", "*.h"])?);
+    let arguments = flags.into_iter().chain(sources(
+        layout,
+        &["games", "harness", "runtime", "toolchain"],
+        &["c", "h"],
+    )?);
     let output = cmd(tools.path(CLANG_FORMAT)?, arguments).stdin_null().unchecked().run()?;
     ensure!(output.status.success(), "run `clang-format -i` on the files above");
     Ok(())
@@ -65,7 +70,7 @@ fn lints(layout: &Layout) -> Result<()> {
 
 fn host_independence(layout: &Layout) -> Result<()> {
     for folder in HOST_INDEPENDENT {
-        for path in sources(layout, &[&format!("runtime/{folder}/src/*.rs")])? {
+        for path in sources(layout, &[&format!("runtime/{folder}/src")], &["rs"])? {
             if let Some(name) = host_dependency(&fs::read_to_string(&path)?) {
                 anyhow::bail!("{} names {name}; reach the host through a trait", path.display());
             }
