@@ -1,0 +1,77 @@
+//! What emitted code expects of the host that instantiates it.
+//!
+//! Every translated function, and each of [`Service`], has the type `(rip: i64, depth: i32) -> i64`.
+//! It runs guest code from `rip` until the current guest function returns, and gives the address to
+//! go on from. All registers are in the [`ThreadState`] on the way in and out. A caller that gets an
+//! address other than the one after its call returns that in turn, so the wasm stack only ever
+//! predicts the guest's. `depth` counts the calls that the wasm stack still has room for.
+//!
+//! A module imports, from [`MODULE`] and in this order: the services, the guest's memory, the
+//! thread's own 32-bit memory with a `ThreadState` at address 0, the thread's function table, and
+//! the index in that table at which to put its functions.
+
+use crate::Cpu;
+use std::mem::offset_of;
+
+pub const MODULE: &str = "gex";
+
+/// The size of a guest's address space, which is the most that Chromium allows.
+pub const MEMORY_SIZE: u64 = 16 << 30;
+
+/// The ways in which emitted code calls the dispatcher; see [`crate::serve`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Service {
+    /// Goes on with code that has no function in the table. Slot 0 of the table must hold it too.
+    Resume,
+    /// The same, but the first block must be interpreted.
+    Bail,
+    /// Runs one special instruction, and returns the next address.
+    Step,
+    /// Ends the time slice, and returns the address at which the next one starts.
+    Tick,
+}
+
+impl Service {
+    pub const ALL: [Service; 4] = [Service::Resume, Service::Bail, Service::Step, Service::Tick];
+}
+
+const LOOKUP_ENTRIES: usize = 1 << 14;
+
+/// An entry's offset in the lookup table is `(address << 4 ^ address) & LOOKUP_MASK`.
+pub(crate) const LOOKUP_MASK: u64 = (LOOKUP_ENTRIES as u64 - 1) << 4;
+pub(crate) const LOOKUP_ADDRESS: usize = offset_of!(ThreadState, lookup);
+pub(crate) const LOOKUP_SLOT: usize = LOOKUP_ADDRESS + offset_of!(LookupEntry, slot);
+
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(16))]
+struct LookupEntry {
+    address: u64,
+    slot: u32,
+}
+
+/// The contents of a thread's own memory. All zeros, like every other bit pattern, is a valid value.
+#[repr(C)]
+pub struct ThreadState {
+    pub cpu: Cpu,
+    /// A direct-mapped cache from guest addresses to slots of the function table.
+    lookup: [LookupEntry; LOOKUP_ENTRIES],
+}
+
+impl ThreadState {
+    fn index(address: u64) -> usize {
+        ((address << 4 ^ address) & LOOKUP_MASK) as usize / size_of::<LookupEntry>()
+    }
+
+    pub(crate) fn slot(&self, address: u64) -> Option<u32> {
+        let entry = self.lookup[Self::index(address)];
+        (entry.address == address && entry.slot != 0).then_some(entry.slot)
+    }
+
+    pub(crate) fn remember(&mut self, address: u64, slot: u32) {
+        self.lookup[Self::index(address)] = LookupEntry { address, slot };
+    }
+
+    pub(crate) fn forget_all(&mut self) {
+        self.lookup.fill(LookupEntry::default());
+    }
+}

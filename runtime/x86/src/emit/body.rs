@@ -1,0 +1,174 @@
+//! A wasm function under construction: its locals, its labels, and the thread's state.
+
+use crate::cpu::{Var, VarSet};
+use crate::ir::Type;
+use wasm_encoder::{
+    BlockType, BranchHint, Encode, Function, Instruction, InstructionSink, MemArg, ValType,
+};
+
+/// The function's parameters.
+pub(super) const ENTRY: u32 = 0;
+pub(super) const DEPTH: u32 = 1;
+const PARAMETERS: u32 = 2;
+
+const STATE_MEMORY: u32 = 1;
+
+/// What an open wasm construct is for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Label {
+    /// A `block` whose end is the start of this guest block.
+    Before(usize),
+    /// A `loop` that starts with this guest block.
+    Loop(usize),
+    If,
+}
+
+pub(super) struct Body {
+    code: Vec<u8>,
+    locals: Vec<Type>,
+    var_locals: [Option<u32>; Var::COUNT],
+    /// Locals that hold a block's values, and whether the current block has taken each.
+    temporaries: Vec<(u32, Type, bool)>,
+    labels: Vec<Label>,
+    /// Where the conditional branches are that are hardly ever taken.
+    unlikely: Vec<usize>,
+    /// The entry's address, and whether it is the same wherever the translation is used.
+    entry: u64,
+    fixed: bool,
+}
+
+impl Body {
+    pub fn new(entry: u64, fixed: bool) -> Body {
+        Body {
+            code: Vec::new(),
+            locals: Vec::new(),
+            var_locals: [None; Var::COUNT],
+            temporaries: Vec::new(),
+            labels: Vec::new(),
+            unlikely: Vec::new(),
+            entry,
+            fixed,
+        }
+    }
+
+    pub fn wasm(&mut self) -> InstructionSink<'_> {
+        InstructionSink::new(&mut self.code)
+    }
+
+    pub fn emit(&mut self, instruction: Instruction) {
+        instruction.encode(&mut self.code);
+    }
+
+    pub fn new_local(&mut self, ty: Type) -> u32 {
+        self.locals.push(ty);
+        PARAMETERS + self.locals.len() as u32 - 1
+    }
+
+    pub fn local_of(&mut self, var: Var) -> u32 {
+        let local =
+            self.var_locals[var.index()].unwrap_or_else(|| self.new_local(Type::of_var(var)));
+        *self.var_locals[var.index()].insert(local)
+    }
+
+    /// A local that is the caller's until [`Body::release_temporaries`].
+    pub fn temporary(&mut self, ty: Type) -> u32 {
+        if let Some(free) =
+            self.temporaries.iter_mut().find(|&&mut (_, t, taken)| t == ty && !taken)
+        {
+            free.2 = true;
+            return free.0;
+        }
+        let local = self.new_local(ty);
+        self.temporaries.push((local, ty, true));
+        local
+    }
+
+    pub fn release_temporaries(&mut self) {
+        self.temporaries.iter_mut().for_each(|temporary| temporary.2 = false);
+    }
+
+    /// Pushes an address in the code's own object.
+    pub fn code_address(&mut self, address: u64) {
+        let distance = address.wrapping_sub(self.entry) as i64;
+        if self.fixed {
+            self.wasm().i64_const(address as i64);
+        } else {
+            self.wasm().local_get(ENTRY).i64_const(distance).i64_add();
+        }
+    }
+
+    pub fn store_vars(&mut self, vars: VarSet) {
+        for var in vars.iter() {
+            let (local, place) = (self.local_of(var), state(var.offset()));
+            self.wasm().i32_const(0).local_get(local);
+            self.emit(if var.is_vector() {
+                Instruction::V128Store(place)
+            } else {
+                Instruction::I64Store(place)
+            });
+        }
+    }
+
+    pub fn load_vars(&mut self, vars: VarSet) {
+        for var in vars.iter() {
+            let (local, place) = (self.local_of(var), state(var.offset()));
+            self.wasm().i32_const(0);
+            self.emit(if var.is_vector() {
+                Instruction::V128Load(place)
+            } else {
+                Instruction::I64Load(place)
+            });
+            self.wasm().local_set(local);
+        }
+    }
+
+    pub fn open(&mut self, label: Label) {
+        self.labels.push(label);
+        self.emit(match label {
+            Label::Before(_) => Instruction::Block(BlockType::Empty),
+            Label::Loop(_) => Instruction::Loop(BlockType::Empty),
+            Label::If => Instruction::If(BlockType::Empty),
+        });
+    }
+
+    /// Opens an `if` that engines should keep off the hot path.
+    pub fn open_unlikely(&mut self) {
+        self.unlikely.push(self.code.len());
+        self.open(Label::If);
+    }
+
+    pub fn close(&mut self) -> Option<Label> {
+        self.wasm().end();
+        self.labels.pop()
+    }
+
+    /// The operand of a `br` to a guest block.
+    pub fn distance_to(&self, block: usize) -> u32 {
+        let leads_there =
+            |&label: &Label| label == Label::Before(block) || label == Label::Loop(block);
+        self.labels.iter().rev().position(leads_there).expect("the layout nests every edge") as u32
+    }
+
+    pub fn finish(mut self) -> (Function, Vec<BranchHint>) {
+        while self.close().is_some() {
+            self.wasm().unreachable();
+        }
+        let mut function = Function::new_with_locals_types(self.locals.iter().map(|ty| match ty {
+            Type::I32 => ValType::I32,
+            Type::I64 => ValType::I64,
+            Type::F32 => ValType::F32,
+            Type::F64 => ValType::F64,
+            Type::V128 => ValType::V128,
+        }));
+        let start = function.byte_len();
+        function.raw(self.code);
+        let hint =
+            |at| BranchHint { branch_func_offset: (start + at) as u32, branch_hint_value: 0 };
+        (function, self.unlikely.into_iter().map(hint).collect())
+    }
+}
+
+/// A field of the thread's state.
+pub(super) fn state(offset: usize) -> MemArg {
+    MemArg { offset: offset as u64, align: 0, memory_index: STATE_MEMORY }
+}

@@ -1,0 +1,100 @@
+//! Finds the blocks that become one wasm function: what can be reached from an entry without a call.
+
+use crate::ir::{Block, Edge, Exit};
+use crate::lift::{Tier, lift_block};
+use iced_x86::{FlowControl, Mnemonic};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::VecDeque;
+
+/// Register allocation takes more than linear time in a function's size.
+const MAX_REGION_INSTRUCTIONS: usize = 3000;
+
+/// Machine code that does not change, and the address at which it is mapped.
+#[derive(Clone, Copy)]
+pub struct Code<'a> {
+    pub address: u64,
+    pub bytes: &'a [u8],
+    /// Whether the translation only has to be right at this address.
+    pub fixed: bool,
+}
+
+impl Code<'_> {
+    pub(super) fn lift(&self, address: u64, stop_at: impl Fn(u64) -> bool) -> Option<Block> {
+        let offset = usize::try_from(address.checked_sub(self.address)?).ok()?;
+        lift_block(self.bytes.get(offset..)?, address, Tier::Emitted, stop_at)
+    }
+}
+
+/// What the interpreter has seen. It shapes regions, and never changes what they do.
+#[derive(Clone, Default)]
+pub struct Profile {
+    /// Addresses that were called. A jump to one is a tail call.
+    pub(crate) functions: FxHashSet<u64>,
+    /// Where each indirect jump has gone.
+    pub(crate) jump_targets: FxHashMap<u64, Vec<u64>>,
+}
+
+/// An edge out of a block.
+#[derive(Clone, Copy)]
+pub(super) struct Successor {
+    pub edge: Edge,
+    /// The block that it leads to, unless it leaves the region.
+    pub block: Option<usize>,
+}
+
+pub(super) struct Region {
+    /// The entry comes first.
+    pub blocks: Vec<Block>,
+    /// A branch's taken edge comes before its other one, and a switch's cases are sorted.
+    pub successors: Vec<Vec<Successor>>,
+}
+
+impl Region {
+    pub fn discover(code: Code, entry: u64, profile: &Profile) -> Option<Region> {
+        let mut blocks = Vec::new();
+        let mut seen = FxHashSet::from_iter([entry]);
+        let mut queue = VecDeque::from([entry]);
+        let mut size = 0;
+        while size < MAX_REGION_INSTRUCTIONS
+            && let Some(address) = queue.pop_front()
+        {
+            let Some(block) = code.lift(address, |at| seen.contains(&at)) else { continue };
+            size += block.instructions.len();
+            let targets = edges(&block, profile).into_iter().map(|edge| edge.target);
+            queue.extend(targets.filter(|at| !profile.functions.contains(at) && seen.insert(*at)));
+            blocks.push(block);
+        }
+
+        // A block may have run past the start of one that was found later.
+        let starts: FxHashMap<u64, usize> = blocks.iter().map(|b| b.start).zip(0..).collect();
+        for block in &mut blocks {
+            if block.instructions[1..].iter().any(|(at, _)| starts.contains_key(at)) {
+                *block = code.lift(block.start, |at| starts.contains_key(&at))?;
+            }
+        }
+        let link = |edge: Edge| Successor { edge, block: starts.get(&edge.target).copied() };
+        let successors =
+            blocks.iter().map(|b| edges(b, profile).into_iter().map(link).collect()).collect();
+        (!blocks.is_empty()).then_some(Region { blocks, successors })
+    }
+}
+
+pub(super) fn edges(block: &Block, profile: &Profile) -> Vec<Edge> {
+    let forward = |target| Edge { target, backward: false };
+    match block.exit {
+        Exit::Jump(edge) => vec![edge],
+        Exit::Branch { taken, .. } => vec![taken, forward(block.end)],
+        Exit::IndirectJump(_) => {
+            let targets = profile.jump_targets.get(&block.last_instruction());
+            targets.into_iter().flatten().copied().map(forward).collect()
+        }
+        Exit::Special(instruction)
+            if instruction.flow_control() != FlowControl::Next
+                && instruction.mnemonic() != Mnemonic::Syscall =>
+        {
+            Vec::new()
+        }
+        Exit::Call(_) | Exit::Special(_) => vec![forward(block.end)],
+        Exit::Return(_) => Vec::new(),
+    }
+}

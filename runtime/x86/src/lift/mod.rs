@@ -1,0 +1,127 @@
+//! Gives each x86 instruction its meaning in the IR, one file for each family.
+
+mod arithmetic;
+mod bits;
+mod control;
+mod flags;
+mod moves;
+mod multiply;
+mod operands;
+mod shifts;
+mod sse_convert;
+mod sse_float;
+mod sse_integer;
+mod sse_moves;
+mod sse_shuffles;
+
+use crate::ir::{Block, Builder, Edge, Exit, Val};
+use iced_x86::{Decoder, DecoderError, DecoderOptions, Instruction};
+use std::cell::Cell;
+
+/// Keeps a block's values countable in 16 bits, and the emitter's expressions shallow.
+const MAX_BLOCK_INSTRUCTIONS: usize = 128;
+
+/// Without BMI, the prefixes that make `tzcnt` and `lzcnt` are ignored.
+const DECODER_OPTIONS: u32 = DecoderOptions::NO_MPFX_0FBC | DecoderOptions::NO_MPFX_0FBD;
+
+/// Who will run the block. Emitted code takes fast paths and bails out; the interpreter cannot.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Tier {
+    Interpreted,
+    Emitted,
+}
+
+/// Each family lifts the instructions it knows, and answers `None` for the rest.
+const FAMILIES: [fn(&Lifter) -> Option<()>; 11] = [
+    moves::lift,
+    arithmetic::lift,
+    control::lift,
+    shifts::lift,
+    multiply::lift,
+    bits::lift,
+    sse_moves::lift,
+    sse_float::lift,
+    sse_integer::lift,
+    sse_shuffles::lift,
+    sse_convert::lift,
+];
+
+/// Lifts the block at `start`, whose bytes begin `code`. It ends early where `stop_at` says so.
+/// There is none if its first instruction is cut short.
+pub(crate) fn lift_block(
+    code: &[u8],
+    start: u64,
+    tier: Tier,
+    stop_at: impl Fn(u64) -> bool,
+) -> Option<Block> {
+    let builder = Builder::new();
+    let mut decoder = Decoder::with_ip(64, code, start, DECODER_OPTIONS);
+    let mut lifter = Lifter {
+        builder: &builder,
+        tier,
+        instruction: Instruction::default(),
+        comparison: Cell::new(None),
+        exit: Cell::new(None),
+        bails: Cell::new(false),
+    };
+    let mut address = start;
+    for count in 0..MAX_BLOCK_INSTRUCTIONS {
+        if count > 0 && stop_at(address) {
+            break;
+        }
+        decoder.decode_out(&mut lifter.instruction);
+        if decoder.last_error() == DecoderError::NoMoreBytes {
+            break;
+        }
+        builder.begin_instruction(address);
+        if FAMILIES.iter().any(|lift| lift(&lifter).is_some()) {
+            lifter.enter_mmx_if_used();
+        } else {
+            lifter.exit_with(Exit::Special(lifter.instruction));
+        }
+        if lifter.bails.take() && count > 0 {
+            builder.drop_instruction();
+            break;
+        }
+        builder.end_instruction();
+        address = lifter.instruction.next_ip();
+        if let Some(exit) = lifter.exit.take() {
+            return Some(builder.finish(start, address, exit));
+        }
+    }
+    let onward = Exit::Jump(Edge { target: address, backward: false });
+    (address != start).then(|| builder.finish(start, address, onward))
+}
+
+/// The state of lifting one block, at one instruction.
+struct Lifter<'b> {
+    builder: &'b Builder,
+    tier: Tier,
+    instruction: Instruction,
+    /// What the flags describe, when they come from a comparison in this block.
+    comparison: Cell<Option<flags::Comparison<'b>>>,
+    exit: Cell<Option<Exit>>,
+    bails: Cell<bool>,
+}
+
+impl Lifter<'_> {
+    fn exit_with(&self, exit: Exit) {
+        self.exit.set(Some(exit));
+    }
+
+    /// Leaves a case that wasm cannot handle to the interpreter.
+    fn bail_if(&self, condition: Val) {
+        if self.tier == Tier::Emitted && condition.known() != Some(0) {
+            self.builder.bail_if(condition);
+            self.bails.set(true);
+        }
+    }
+}
+
+impl<'b> std::ops::Deref for Lifter<'b> {
+    type Target = &'b Builder;
+
+    fn deref(&self) -> &&'b Builder {
+        &self.builder
+    }
+}

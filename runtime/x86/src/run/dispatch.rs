@@ -1,0 +1,196 @@
+//! The loop that takes a thread from block to block, and in and out of emitted code.
+//!
+//! Emitted code that meets cold code calls back in here, so dispatchers and wasm functions alternate
+//! on the host's stack. A nested dispatcher counts calls and returns to guess when its guest function
+//! is over. A wrong guess, after a `longjmp` say, costs time and nothing else; see [`crate::abi`].
+
+use super::code_map::CodeMap;
+use super::image::Function;
+use super::thread_cache::{Entry, ThreadCache};
+use crate::abi::{Service, ThreadState};
+use crate::interpret::Transfer;
+use crate::{Event, Exception, Memory};
+use std::mem::{replace, take};
+
+/// How many guest calls the wasm stack holds. A browser's Worker has room for about twice as many.
+const MAX_DEPTH: u32 = 4000;
+/// What a nested dispatcher counts as.
+const DISPATCHER_DEPTH: u32 = 8;
+
+/// No call returns here, so every emitted function passes it on.
+const UNWIND: u64 = 0;
+
+/// A thread's surroundings: its engine, and whatever answers its events.
+pub trait Environment {
+    type Memory: Memory;
+
+    fn core(&mut self) -> Core<'_, Self::Memory>;
+
+    /// The function's place in this thread's table, after instantiating its module if need be.
+    fn slot(&mut self, function: Function) -> Option<u32>;
+
+    /// Calls a function in the table. After a trap it must have called [`Dispatcher::stop`].
+    fn enter(&mut self, slot: u32, rip: u64, depth: u32) -> u64;
+
+    /// Deals with an event. Guest code goes on from whatever RIP is afterwards.
+    fn handle(&mut self, event: Event);
+}
+
+/// What the processor works on.
+pub struct Core<'a, M> {
+    pub state: &'a mut ThreadState,
+    pub dispatcher: &'a mut Dispatcher,
+    pub code: &'a CodeMap,
+    pub memory: &'a M,
+}
+
+/// What one thread's dispatchers share.
+#[derive(Default)]
+pub struct Dispatcher {
+    cache: ThreadCache,
+    values: Vec<u128>,
+    stopping: bool,
+    /// The depth at which the innermost dispatcher enters emitted code.
+    depth: u32,
+    /// Set when that code came back without a guest return: by a jump, or to be interpreted.
+    handed_back: Option<Arrival>,
+}
+
+impl Dispatcher {
+    /// Makes the innermost [`run`] return, without running any more guest code.
+    pub fn stop(&mut self) {
+        self.stopping = true;
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Arrival {
+    By(Transfer),
+    /// Emitted code must not be entered here, since it is what asked for the interpreter.
+    ForInterpreter,
+}
+
+/// Runs guest code from RIP until the environment calls [`Dispatcher::stop`]. It may be called from
+/// within [`Environment::handle`].
+pub fn run(env: &mut impl Environment) {
+    refresh(env.core());
+    let outer = replace(&mut env.core().dispatcher.depth, MAX_DEPTH);
+    while !env.core().dispatcher.stopping {
+        run_function(env, Arrival::By(Transfer::Return));
+    }
+    let dispatcher = env.core().dispatcher;
+    (dispatcher.depth, dispatcher.stopping) = (outer, false);
+}
+
+/// Answers a call from emitted code.
+pub fn serve(env: &mut impl Environment, service: Service, rip: u64, depth: u32) -> u64 {
+    let Core { state, dispatcher, .. } = env.core();
+    if dispatcher.stopping {
+        return UNWIND;
+    }
+    state.cpu.rip = rip;
+    match service {
+        Service::Step => _ = step(env, Arrival::ForInterpreter),
+        Service::Tick => raise(env, Event::OutOfTicks),
+        Service::Resume => resume(env, depth, Arrival::By(Transfer::Indirect)),
+        Service::Bail => resume(env, depth, Arrival::ForInterpreter),
+    }
+    let Core { state, dispatcher, .. } = env.core();
+    if dispatcher.stopping { UNWIND } else { state.cpu.rip }
+}
+
+fn resume(env: &mut impl Environment, depth: u32, arrival: Arrival) {
+    let dispatcher = env.core().dispatcher;
+    if depth == dispatcher.depth {
+        dispatcher.handed_back = Some(arrival);
+    } else if let Some(inner) = depth.checked_sub(DISPATCHER_DEPTH) {
+        let outer = replace(&mut dispatcher.depth, inner);
+        run_function(env, arrival);
+        env.core().dispatcher.depth = outer;
+    }
+}
+
+/// Runs until there has been one more return than there were calls.
+fn run_function(env: &mut impl Environment, mut arrival: Arrival) {
+    let mut calls = 0u64;
+    while !env.core().dispatcher.stopping {
+        arrival = step(env, arrival);
+        match arrival {
+            Arrival::By(Transfer::Call) => calls += 1,
+            Arrival::By(Transfer::Return) if calls == 0 => return,
+            Arrival::By(Transfer::Return) => calls -= 1,
+            _ => {}
+        }
+    }
+}
+
+/// Runs one block or one emitted function.
+fn step(env: &mut impl Environment, arrival: Arrival) -> Arrival {
+    let Core { state, dispatcher, code, memory } = env.core();
+    let rip = state.cpu.rip;
+    let may_enter = arrival != Arrival::ForInterpreter;
+    if may_enter && let Some(slot) = state.slot(rip) {
+        return enter(env, slot, rip);
+    }
+    let (program, image) = match dispatcher.cache.get(rip, code, memory) {
+        None => (None, None),
+        Some(Entry::Snapshot(snapshot)) => (Some(&snapshot.program), None),
+        Some(Entry::Foreign) => {
+            raise(env, Event::Foreign);
+            return Arrival::By(Transfer::Return);
+        }
+        Some(Entry::Image(image, site)) => {
+            match (site.function.get(), arrival) {
+                (Some(&function), Arrival::By(_)) => return link_and_enter(env, function, rip),
+                (_, Arrival::ForInterpreter | Arrival::By(Transfer::Forward)) => {}
+                (None, Arrival::By(how)) => image.warm(site, rip, how),
+            }
+            (image.program(site, rip), Some(image))
+        }
+    };
+    let outcome = program.ok_or(Exception::Fetch.into()).and_then(|program| {
+        let transfer = program.run(&mut state.cpu, memory, &mut dispatcher.values)?;
+        if let (Transfer::Indirect, Some(image)) = (transfer, image) {
+            image.note_jump(program.last_instruction(), state.cpu.rip);
+        }
+        Ok(transfer)
+    });
+    match outcome {
+        Ok(transfer @ (Transfer::Backward | Transfer::Indirect)) if state.cpu.ticks <= 0 => {
+            raise(env, Event::OutOfTicks);
+            Arrival::By(transfer)
+        }
+        Ok(transfer) => Arrival::By(transfer),
+        Err(event) => {
+            raise(env, event);
+            Arrival::By(Transfer::Forward)
+        }
+    }
+}
+
+fn link_and_enter(env: &mut impl Environment, function: Function, rip: u64) -> Arrival {
+    let Some(slot) = env.slot(function) else { return Arrival::ForInterpreter };
+    env.core().state.remember(rip, slot);
+    enter(env, slot, rip)
+}
+
+fn enter(env: &mut impl Environment, slot: u32, rip: u64) -> Arrival {
+    let depth = env.core().dispatcher.depth;
+    let next = env.enter(slot, rip, depth);
+    let Core { state, dispatcher, .. } = env.core();
+    if !dispatcher.stopping {
+        state.cpu.rip = next;
+    }
+    take(&mut dispatcher.handed_back).unwrap_or(Arrival::By(Transfer::Return))
+}
+
+fn raise(env: &mut impl Environment, event: Event) {
+    env.handle(event);
+    refresh(env.core());
+}
+
+fn refresh(core: Core<impl Memory>) {
+    if core.dispatcher.cache.refresh(core.code) {
+        core.state.forget_all();
+    }
+}

@@ -1,0 +1,17 @@
+//! Finds the code at an address, and runs it at the right tier.
+
+mod code_map;
+mod dispatch;
+mod image;
+mod thread_cache;
+
+pub use code_map::{CodeKind, CodeMap};
+pub use dispatch::{Core, Dispatcher, Environment, run, serve};
+pub use image::{Compiler, Function, Image, ModuleId};
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// What these locks guard is only a cache, and is whole after every statement.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
