@@ -1,1 +1,27 @@
+//! Assembles the processor, the kernel, the providers and the display into one machine.
+//!
+//! Everything here is the same natively and in the page. A host adds a [`Platform`] for memories and
+//! threads, and on each thread an [`Engine`] that calls into wasm.
 
+mod events;
+mod host;
+mod machine;
+mod objects;
+mod providers;
+mod report;
+mod screen;
+mod space;
+mod thread;
+
+pub use host::{Engine, LinearMemory, Placement, Platform, Trap, TrapFrame};
+pub use machine::Machine;
+pub use providers::call_import;
+pub use screen::{Screen, Viewer};
+pub use thread::{Outcome, Thread, run, serve};
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// A panic elsewhere ends the run anyway, and must not turn into a second one here.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,1 +1,47 @@
+//! gex on wasmtime.
 
+mod cache;
+mod compiler;
+mod engine;
+mod faults;
+pub mod host;
+mod memory;
+mod platform;
+mod provider;
+
+pub use compiler::Tier;
+
+use gex_kernel::{Access, Config, Kernel};
+use gex_machine::Machine;
+use platform::Native;
+use provider::Provider;
+use std::path::PathBuf;
+use std::sync::Arc;
+use wasmtime::error::Context;
+
+/// How guest code is run. None of this changes what a seeded guest does, but for the providers.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Where compiled code is kept between runs.
+    pub cache: Option<PathBuf>,
+    /// Folders that each hold a `provider.wasm`, and the `files` that it sees at `/gex/FOLDER`.
+    pub providers: Vec<PathBuf>,
+    pub tier: Tier,
+    /// Names compiled functions for `perf`.
+    pub perf_map: bool,
+}
+
+/// Makes a kernel whose guests run on wasmtime. Only the providers' files are mounted.
+pub fn boot(config: Config, options: &Options) -> wasmtime::Result<Kernel> {
+    let providers = options.providers.iter().map(|folder| Provider::open(folder));
+    let (providers, manifests) = providers.collect::<wasmtime::Result<_>>()?;
+    let machine = Machine::new(Native::new(options, providers)?, manifests);
+    let kernel = Kernel::new(config, Arc::new(host::NativeHost::new()), machine);
+    for folder in options.providers.iter().filter(|folder| folder.join("files").exists()) {
+        let files = host::HostDirectory::open(&folder.join("files"))
+            .with_context(|| format!("cannot open {}/files", folder.display()))?;
+        let name = folder.file_name().unwrap_or_default().as_encoded_bytes();
+        kernel.mount(&[b"/gex/", name].concat(), files, Access::ReadOnly);
+    }
+    Ok(kernel)
+}

@@ -1,1 +1,14 @@
+//! Providers: wasm64 modules that share a guest's memory and stand in for its libraries.
+//!
+//! This crate knows what a provider's module says about itself, which guest addresses lead into it,
+//! and how a call's arguments cross. `docs/providers.md` has the interface that a module sees.
 
+mod callbacks;
+mod frame;
+mod library;
+mod manifest;
+
+pub use callbacks::{Callback, Callbacks, Stub};
+pub use frame::Frame;
+pub use library::{Library, Symbol};
+pub use manifest::{Export, Import, Manifest};

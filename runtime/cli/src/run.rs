@@ -1,0 +1,158 @@
+//! `gex run` and `gex mono`.
+
+use crate::runtime::{Mono, Runtime};
+use anyhow::{Context, Result, bail, ensure};
+use clap::{Args, ValueEnum};
+use gex_display::{Frame, Input};
+use gex_kernel::{Access, Config, Exit, Kernel, Program};
+use gex_machine::{Screen, Viewer};
+use gex_native::host::{self, HostDirectory};
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+/// The exit status when the fault is gex's own, as with `env` and `timeout`.
+pub const FAILED: u8 = 125;
+
+/// What a guest with a root of its own starts with, instead of the host's environment.
+const ROOT_ENVIRONMENT: [(&str, &str); 2] =
+    [("HOME", "/tmp"), ("PATH", "/usr/bin:/bin:/usr/games")];
+
+#[derive(Args)]
+pub struct Invocation {
+    /// Show the guest this folder as `/`, instead of the host's files and environment
+    #[arg(long, value_name = "DIR")]
+    root: Option<PathBuf>,
+    /// Show the guest a host folder, read-only unless `:rw` follows
+    #[arg(long, value_name = "HOST:GUEST[:rw]", value_parser = parse_mount)]
+    mount: Vec<Mount>,
+    /// Set a variable in the guest's environment
+    #[arg(long, value_name = "K=V", value_parser = parse_variable)]
+    env: Vec<(String, String)>,
+    /// Make the run a function of the program, its inputs and this number
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Log what the guest asks for to standard error
+    #[arg(long, value_enum, value_name = "WHAT")]
+    trace: Vec<Trace>,
+    #[command(flatten)]
+    runtime: Runtime,
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
+    command: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Trace {
+    Syscalls,
+}
+
+#[derive(Clone)]
+struct Mount {
+    host: PathBuf,
+    guest: String,
+    access: Access,
+}
+
+fn parse_mount(text: &str) -> Result<Mount> {
+    let (paths, access) = match text.strip_suffix(":rw") {
+        Some(paths) => (paths, Access::ReadWrite),
+        None => (text.strip_suffix(":ro").unwrap_or(text), Access::ReadOnly),
+    };
+    match paths.rsplit_once(':') {
+        Some((host, guest)) if guest.starts_with('/') => {
+            Ok(Mount { host: host.into(), guest: guest.into(), access })
+        }
+        _ => bail!("expected HOST:GUEST or HOST:GUEST:rw, with an absolute GUEST path"),
+    }
+}
+
+fn parse_variable(text: &str) -> Result<(String, String)> {
+    let pair = text.split_once('=').filter(|(name, _)| !name.is_empty());
+    pair.map(|(name, value)| (name.into(), value.into())).context("expected NAME=VALUE")
+}
+
+pub fn program(invocation: Invocation) -> Result<ExitCode> {
+    let (kernel, program) = invocation.prepare()?;
+    if let Err(error) = kernel.start(&program) {
+        eprintln!("gex: {error}");
+        return Ok(ExitCode::from(CANNOT_START));
+    }
+    finish(&kernel)
+}
+
+/// As in a shell.
+const CANNOT_START: u8 = 127;
+
+pub fn managed(mut invocation: Invocation) -> Result<ExitCode> {
+    ensure!(invocation.runtime.mono == Mono::Wasm, "`gex mono` has no guest Mono to run");
+    invocation.command.insert(0, "mono".into());
+    let (kernel, program) = invocation.prepare()?;
+    kernel.start_bare(&program)?;
+    finish(&kernel)
+}
+
+fn finish(kernel: &Kernel) -> Result<ExitCode> {
+    match kernel.wait() {
+        Exit::Code(code) => Ok(code.into()),
+        Exit::Signal(signal) => Ok((128 + signal.number()).into()),
+        exit => bail!("{exit}"),
+    }
+}
+
+impl Invocation {
+    fn prepare(self) -> Result<(Kernel, Program)> {
+        let trace_syscalls = self.trace.contains(&Trace::Syscalls);
+        let kernel =
+            self.runtime.boot(Config { seed: self.seed, trace_syscalls, ..host::config() })?;
+        Screen::attach(&kernel, gex_display::Config::default(), Box::new(Unwatched));
+
+        let mut environment = BTreeMap::<OsString, OsString>::new();
+        let directory = match &self.root {
+            Some(root) => {
+                mount(&kernel, root, "/", Access::Overlay)?;
+                environment
+                    .extend(ROOT_ENVIRONMENT.map(|(name, value)| (name.into(), value.into())));
+                b"/".to_vec()
+            }
+            None => {
+                environment.extend(std::env::vars_os());
+                host::mount_default_view(&kernel)
+                    .context("cannot show the guest the host's files")?
+            }
+        };
+        for Mount { host, guest, access } in &self.mount {
+            mount(&kernel, host, guest, *access)?;
+        }
+        environment.insert("DISPLAY".into(), Screen::DISPLAY.into());
+        environment.extend(self.env.into_iter().map(|(name, value)| (name.into(), value.into())));
+
+        let entry =
+            |(name, value): (OsString, OsString)| [name.into_vec(), value.into_vec()].join(&b'=');
+        let environment = environment.into_iter().map(entry).collect();
+        let arguments: Vec<_> = self.command.into_iter().map(OsString::into_vec).collect();
+        Ok((kernel, Program { path: arguments[0].clone(), arguments, environment, directory }))
+    }
+}
+
+fn mount(kernel: &Kernel, host: &Path, guest: &str, access: Access) -> Result<()> {
+    let directory =
+        HostDirectory::open(host).with_context(|| format!("cannot open {}", host.display()))?;
+    kernel.mount(guest.as_bytes(), directory, access);
+    Ok(())
+}
+
+/// A screen that nobody looks at.
+struct Unwatched;
+
+impl Viewer for Unwatched {
+    fn frame(&mut self, _: &Kernel, _: &Frame) -> Vec<Input> {
+        Vec::new()
+    }
+
+    fn warn(&mut self, message: &str) {
+        eprintln!("gex: {message}");
+    }
+}

@@ -1,0 +1,73 @@
+//! What a host has to supply.
+
+use crate::{Machine, Thread};
+use gex_kernel::{BadAddress, NewTask, Protection};
+use gex_provider::Export;
+use gex_x86::abi::ThreadState;
+use gex_x86::{Compiler, Function};
+use std::ops::Range;
+use std::sync::Arc;
+
+/// The host's services for a whole run.
+pub trait Platform: Sized + Send + Sync + 'static {
+    type Memory: LinearMemory;
+
+    fn new_memory(&self) -> Result<Self::Memory, String>;
+
+    fn compiler(&self) -> Arc<dyn Compiler>;
+
+    /// Starts a host thread that calls [`Thread::begin`] and then [`run`](crate::run).
+    fn start_thread(machine: Arc<Machine<Self>>, task: NewTask) -> Result<(), String>;
+
+    /// Shows the user a diagnostic.
+    fn report(&self, message: &str);
+}
+
+/// A shared 64-bit wasm memory. Every page starts out zero and inaccessible.
+pub trait LinearMemory: gex_x86::Memory + Send + Sync + 'static {
+    fn protect(&self, range: Range<u64>, protection: Protection) -> Result<(), BadAddress>;
+
+    /// Makes the pages read as zero.
+    fn discard(&self, range: Range<u64>);
+}
+
+/// One thread's wasm instances.
+pub trait Engine {
+    type Platform: Platform;
+
+    fn parts(&mut self) -> (&mut Thread<Self::Platform>, &mut ThreadState);
+
+    /// A translated function's place in the thread's table.
+    fn slot(&mut self, function: Function) -> Option<u32>;
+
+    fn enter(&mut self, slot: u32, rip: u64, depth: u32) -> Result<u64, Trap>;
+
+    /// Instantiates a provider for this thread, with [`call_import`](crate::call_import) behind its
+    /// imports.
+    fn instantiate(&mut self, provider: usize, placement: Placement) -> Result<(), Trap>;
+
+    /// Calls a provider's function. One without a result gives 0.
+    fn call(&mut self, provider: usize, export: Export, arguments: &[u64]) -> Result<u32, Trap>;
+}
+
+/// Where in guest memory a provider's data is, and where one thread's C stack ends.
+#[derive(Clone, Copy, Debug)]
+pub struct Placement {
+    pub memory_base: u64,
+    pub stack_top: u64,
+}
+
+/// wasm has stopped, and the registers that it held are lost.
+#[derive(Clone, Debug)]
+pub struct Trap {
+    pub cause: String,
+    /// The wasm stack, innermost first.
+    pub frames: Vec<TrapFrame>,
+}
+
+#[derive(Clone, Debug)]
+pub enum TrapFrame {
+    /// A translated function, by the address of its entry.
+    Guest(u64),
+    Provider(String),
+}

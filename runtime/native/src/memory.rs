@@ -1,0 +1,193 @@
+//! A guest's address space in a wasmtime shared memory.
+//!
+//! The interpreter and the kernel check a table of page protections. Emitted code is stopped by the
+//! host's own protections, which mirror that table. Guest threads race on these bytes as they would
+//! on a real machine, so they are only ever copied or accessed atomically, never borrowed.
+
+#![expect(unsafe_code)]
+
+use gex_kernel::{BadAddress, PAGE_SIZE, Protection};
+use gex_machine::LinearMemory;
+use gex_x86::abi::MEMORY_SIZE;
+use gex_x86::{BadAccess, Width};
+use portable_atomic::AtomicU128;
+use rustix::mm::{Advice, MprotectFlags};
+use std::ops::Range;
+use std::sync::Mutex;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
+use wasmtime::{Engine, MemoryTypeBuilder, SharedMemory};
+
+const WASM_PAGE_SIZE: u64 = 1 << 16;
+
+/// What a page allows. Each level includes the one before.
+const READ: u8 = 1;
+const WRITE: u8 = 2;
+
+pub(crate) struct Memory {
+    pub shared: SharedMemory,
+    base: usize,
+    pages: Box<[AtomicU8]>,
+    /// Stands in for x86's bus lock, for the atomics that cross a 16-byte boundary.
+    split_lock: Mutex<()>,
+}
+
+impl Memory {
+    pub fn new(engine: &Engine) -> wasmtime::Result<Memory> {
+        let size = MEMORY_SIZE / WASM_PAGE_SIZE;
+        let ty = MemoryTypeBuilder::new()
+            .memory64(true)
+            .shared(true)
+            .min(size)
+            .max(Some(size))
+            .build()?;
+        let shared = SharedMemory::new(engine, ty)?;
+        let base = shared.data().as_ptr().expose_provenance();
+        // SAFETY: zero is a valid `AtomicU8`.
+        let pages =
+            unsafe { Box::new_zeroed_slice((MEMORY_SIZE / PAGE_SIZE) as usize).assume_init() };
+        let memory = Memory { shared, base, pages, split_lock: Mutex::default() };
+        memory.protect_on_host(0..MEMORY_SIZE, MprotectFlags::empty())?;
+        Ok(memory)
+    }
+
+    /// The guest address that a host address stands for, if any.
+    pub fn guest_address(&self, host: usize) -> Option<u64> {
+        Some(host.wrapping_sub(self.base) as u64).filter(|&address| address < MEMORY_SIZE)
+    }
+
+    fn pointer(&self, address: u64) -> *mut u8 {
+        std::ptr::with_exposed_provenance_mut(self.base + address as usize)
+    }
+
+    /// A pointer to `length` bytes that lie within the memory and allow this access.
+    #[inline]
+    fn check(&self, address: u64, length: usize, needed: u8) -> Result<*mut u8, BadAccess> {
+        let mut at = address;
+        while at - address < length as u64 {
+            match self.pages.get((at / PAGE_SIZE) as usize) {
+                Some(page) if page.load(Relaxed) >= needed => at = (at | (PAGE_SIZE - 1)) + 1,
+                _ => return Err(BadAccess { address: at, write: needed == WRITE }),
+            }
+        }
+        Ok(self.pointer(address.min(MEMORY_SIZE)))
+    }
+
+    fn pages_of(&self, range: &Range<u64>) -> Option<&[AtomicU8]> {
+        self.pages.get((range.start / PAGE_SIZE) as usize..range.end.div_ceil(PAGE_SIZE) as usize)
+    }
+
+    fn protect_on_host(&self, range: Range<u64>, flags: MprotectFlags) -> rustix::io::Result<()> {
+        let length = (range.end - range.start) as usize;
+        // SAFETY: callers pass a range within the memory, which Rust holds no references into.
+        unsafe { rustix::mm::mprotect(self.pointer(range.start).cast(), length, flags) }
+    }
+}
+
+impl gex_x86::Memory for Memory {
+    fn read(&self, address: u64, into: &mut [u8]) -> Result<(), BadAccess> {
+        let from = self.check(address, into.len(), READ)?;
+        // SAFETY: `check` vouches for the source, and the buffer is the host's own.
+        unsafe { from.copy_to_nonoverlapping(into.as_mut_ptr(), into.len()) };
+        Ok(())
+    }
+
+    fn write(&self, address: u64, bytes: &[u8]) -> Result<(), BadAccess> {
+        let to = self.check(address, bytes.len(), WRITE)?;
+        // SAFETY: `check` vouches for the destination, and the bytes are the host's own.
+        unsafe { to.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        Ok(())
+    }
+
+    #[inline]
+    fn load(&self, address: u64, width: Width) -> Result<u128, BadAccess> {
+        let from = self.check(address, width.bytes(), READ)?;
+        let aligned = address & (width as u64 - 1) == 0;
+        // SAFETY: `check` vouches for the bytes, and the atomics are used only when aligned.
+        Ok(unsafe {
+            match width {
+                Width::W8 => AtomicU8::from_ptr(from).load(Acquire).into(),
+                Width::W16 if aligned => AtomicU16::from_ptr(from.cast()).load(Acquire).into(),
+                Width::W32 if aligned => AtomicU32::from_ptr(from.cast()).load(Acquire).into(),
+                Width::W64 if aligned => AtomicU64::from_ptr(from.cast()).load(Acquire).into(),
+                Width::W16 => from.cast::<u16>().read_unaligned().into(),
+                Width::W32 => from.cast::<u32>().read_unaligned().into(),
+                Width::W64 => from.cast::<u64>().read_unaligned().into(),
+                Width::W128 => from.cast::<u128>().read_unaligned(),
+            }
+        })
+    }
+
+    #[inline]
+    fn store(&self, address: u64, width: Width, value: u128) -> Result<(), BadAccess> {
+        let to = self.check(address, width.bytes(), WRITE)?;
+        let aligned = address & (width as u64 - 1) == 0;
+        // SAFETY: as in `load`.
+        unsafe {
+            match width {
+                Width::W8 => AtomicU8::from_ptr(to).store(value as u8, Release),
+                Width::W16 if aligned => {
+                    AtomicU16::from_ptr(to.cast()).store(value as u16, Release)
+                }
+                Width::W32 if aligned => {
+                    AtomicU32::from_ptr(to.cast()).store(value as u32, Release)
+                }
+                Width::W64 if aligned => {
+                    AtomicU64::from_ptr(to.cast()).store(value as u64, Release)
+                }
+                Width::W16 => to.cast::<u16>().write_unaligned(value as u16),
+                Width::W32 => to.cast::<u32>().write_unaligned(value as u32),
+                Width::W64 => to.cast::<u64>().write_unaligned(value as u64),
+                Width::W128 => to.cast::<u128>().write_unaligned(value),
+            }
+        }
+        Ok(())
+    }
+
+    fn compare_exchange(
+        &self,
+        address: u64,
+        width: Width,
+        expected: u128,
+        new: u128,
+    ) -> Result<u128, BadAccess> {
+        self.check(address, width.bytes(), WRITE)?;
+        let within = address % 16;
+        if within + width as u64 > 16 {
+            let _bus = self.split_lock.lock();
+            let found = self.load(address, width)?;
+            return self
+                .store(address, width, if found == expected { new } else { found })
+                .map(|()| found);
+        }
+        // SAFETY: the aligned 16 bytes around the operand are in the page that was just checked.
+        let chunk = unsafe { AtomicU128::from_ptr(self.pointer(address - within).cast()) };
+        let operand = |chunk: u128| chunk >> (8 * within) & width.mask();
+        let change = ((expected ^ new) & width.mask()) << (8 * within);
+        let (Ok(old) | Err(old)) = chunk
+            .fetch_update(SeqCst, SeqCst, |old| (operand(old) == expected).then_some(old ^ change));
+        Ok(operand(old))
+    }
+}
+
+impl LinearMemory for Memory {
+    fn protect(&self, range: Range<u64>, protection: Protection) -> Result<(), BadAddress> {
+        let pages = self.pages_of(&range).ok_or(BadAddress)?;
+        let (level, flags) = match protection {
+            _ if protection.is_writable() => (WRITE, MprotectFlags::READ | MprotectFlags::WRITE),
+            _ if protection.is_readable() => (READ, MprotectFlags::READ),
+            _ => (0, MprotectFlags::empty()),
+        };
+        self.protect_on_host(range, flags).map_err(|_| BadAddress)?;
+        pages.iter().for_each(|page| page.store(level, Relaxed));
+        Ok(())
+    }
+
+    fn discard(&self, range: Range<u64>) {
+        if let Some(pages) = self.pages_of(&range) {
+            let (start, length) = (self.pointer(range.start), pages.len() * PAGE_SIZE as usize);
+            // SAFETY: the range is within the memory, which Rust holds no references into.
+            _ = unsafe { rustix::mm::madvise(start.cast(), length, Advice::LinuxDontNeed) };
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! The engine's settings, and a host thread for each guest thread.
+
+use crate::Options;
+use crate::cache::Cache;
+use crate::compiler::Cranelift;
+use crate::memory::Memory;
+use crate::provider::Provider;
+use gex_kernel::NewTask;
+use gex_machine::{Machine, Platform, Thread};
+use gex_x86::Compiler;
+use gex_x86::abi::MEMORY_SIZE;
+use std::io::Write;
+use std::sync::Arc;
+use wasmtime::{Config, Engine, ProfilingStrategy};
+
+/// Only the part that is used takes memory.
+const WASM_STACK_SIZE: usize = 64 << 20;
+const HOST_STACK_SIZE: usize = WASM_STACK_SIZE + (8 << 20);
+
+pub(crate) struct Native {
+    pub engine: Engine,
+    pub cache: Cache,
+    pub compiler: Arc<Cranelift>,
+    pub providers: Vec<Provider>,
+}
+
+impl Native {
+    pub fn new(options: &Options, providers: Vec<Provider>) -> wasmtime::Result<Native> {
+        let engine = crate::faults::around_wasmtime(|| Engine::new(&config(options)))?;
+        let cache = Cache::new(options.cache.as_deref(), &engine);
+        let compiler = Cranelift::new(engine.clone(), cache.clone(), options.tier)?;
+        Ok(Native { engine, cache, compiler, providers })
+    }
+}
+
+fn config(options: &Options) -> Config {
+    let mut config = Config::new();
+    config
+        .shared_memory(true)
+        .wasm_exceptions(true)
+        .wasm_branch_hinting(true)
+        .wasm_relaxed_simd(false)
+        .memory_reservation(MEMORY_SIZE)
+        .memory_may_move(false)
+        .table_lazy_init(false)
+        .async_stack_size(HOST_STACK_SIZE)
+        .max_wasm_stack(WASM_STACK_SIZE)
+        .generate_address_map(false)
+        .native_unwind_info(false);
+    // The mitigations double the cost of a memory access, and the process has no other tenant.
+    for check in ["heap", "table"] {
+        #[expect(unsafe_code)]
+        // SAFETY: these flags change only what is executed speculatively; the checks stay.
+        unsafe {
+            config
+                .cranelift_flag_set(&format!("enable_{check}_access_spectre_mitigation"), "false");
+        }
+    }
+    if options.perf_map {
+        config.profiler(ProfilingStrategy::PerfMap);
+    }
+    config
+}
+
+impl Platform for Native {
+    type Memory = Memory;
+
+    fn new_memory(&self) -> Result<Memory, String> {
+        Memory::new(&self.engine).map_err(|error| format!("cannot reserve guest memory: {error:#}"))
+    }
+
+    fn compiler(&self) -> Arc<dyn Compiler> {
+        self.compiler.clone()
+    }
+
+    fn start_thread(machine: Arc<Machine<Self>>, task: NewTask) -> Result<(), String> {
+        let builder = std::thread::Builder::new().name(format!("guest {}", task.tid()));
+        let body = move || Thread::begin(machine, task).map(crate::engine::run);
+        builder.stack_size(HOST_STACK_SIZE).spawn(body).map(drop).map_err(|error| error.to_string())
+    }
+
+    fn report(&self, message: &str) {
+        _ = std::io::stderr().write_all(format!("gex: {message}\n").as_bytes());
+    }
+}

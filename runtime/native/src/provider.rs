@@ -1,0 +1,178 @@
+//! A provider's module on wasmtime.
+
+use crate::engine::{Data, Engine};
+use crate::platform::Native;
+use gex_machine::Placement;
+use gex_provider::{Export, Import, Manifest};
+use std::path::Path;
+use std::rc::Rc;
+use std::sync::Mutex;
+use wasmtime::error::Context;
+use wasmtime::{
+    AsContextMut, Caller, Extern, ExternType, Func, Global, ImportType, Instance, Module, Ref,
+    Result, StoreContextMut, Table, TableType, TypedFunc, Val, ValType, bail, format_err,
+};
+
+/// Slot 0 stays empty, so that a null function pointer traps.
+const TABLE_BASE: u64 = 1;
+
+pub(crate) struct Provider {
+    wasm: Vec<u8>,
+    export_names: Vec<String>,
+    table_size: u64,
+    /// Compiled when a guest first needs it.
+    module: Mutex<Option<Module>>,
+}
+
+impl Provider {
+    pub fn open(folder: &Path) -> Result<(Provider, Manifest)> {
+        let path = folder.join("provider.wasm");
+        let failed = || format!("cannot read the provider {}", path.display());
+        let wasm = std::fs::read(&path).with_context(failed)?;
+        let manifest = Manifest::parse(&wasm).with_context(failed)?;
+        let (export_names, table_size) = (manifest.export_names.clone(), manifest.table_size);
+        Ok((Provider { wasm, export_names, table_size, module: Mutex::default() }, manifest))
+    }
+
+    fn module(&self, native: &Native) -> Result<Module> {
+        let mut known = self.module.lock().unwrap();
+        if let Some(module) = &*known {
+            return Ok(module.clone());
+        }
+        let shelf = native.cache.shelf(&[&self.wasm]);
+        let module = match shelf.as_ref().and_then(|shelf| shelf.modules().next()) {
+            Some((module, _)) => module,
+            None => Module::from_binary(&native.engine, &self.wasm)
+                .inspect(|module| shelf.iter().for_each(|shelf| shelf.add(module, &[])))?,
+        };
+        Ok(known.insert(module).clone())
+    }
+}
+
+/// One thread's instance of a provider.
+pub(crate) struct Resident {
+    instance: Instance,
+    exports: Vec<Option<Rc<Callable>>>,
+}
+
+/// Adapters are called all the time, and are worth the typed path.
+enum Callable {
+    Adapter(TypedFunc<u64, u32>),
+    Other(Func),
+}
+
+pub(crate) fn instantiate(
+    store: &mut StoreContextMut<Data>,
+    index: usize,
+    placement: Placement,
+) -> Result<()> {
+    let machine = store.data().thread.machine().clone();
+    let provider = &machine.platform.providers[index];
+    let module = provider.module(&machine.platform)?;
+    let imports =
+        module.imports().map(|import| match (import.module(), import.name(), import.ty()) {
+            ("gex", ..) => service(store, index, &import).map(Extern::from),
+            ("env", "memory", _) => Ok(store.data().thread.memory().shared.clone().into()),
+            ("env", "__indirect_function_table", ExternType::Table(wanted)) => {
+                let (element, size) = (wanted.element().clone(), TABLE_BASE + provider.table_size);
+                let ty = match wanted.is_64() {
+                    true => TableType::new64(element, size, None),
+                    false => TableType::new(element, size as u32, None),
+                };
+                Ok(Table::new(&mut *store, ty, Ref::Func(None))?.into())
+            }
+            ("env", name, ExternType::Global(ty)) => {
+                let value = match name {
+                    "__stack_pointer" => placement.stack_top,
+                    "__memory_base" => placement.memory_base,
+                    "__table_base" | "__table_base32" => TABLE_BASE,
+                    _ => return Err(unknown(&import)),
+                };
+                let narrow = matches!(ty.content(), ValType::I32);
+                let value = if narrow { Val::I32(value as i32) } else { Val::I64(value as i64) };
+                Ok(Global::new(&mut *store, ty, value)?.into())
+            }
+            _ => Err(unknown(&import)),
+        });
+    let imports = imports.collect::<Result<Vec<_>>>()?;
+    let instance = Instance::new(&mut *store, &module, &imports)?;
+    let exports = vec![None; provider.export_names.len()];
+    store.data_mut().providers.insert(index, Resident { instance, exports });
+    Ok(())
+}
+
+fn unknown(import: &ImportType) -> wasmtime::Error {
+    format_err!("it imports {}.{}, which gex does not offer", import.module(), import.name())
+}
+
+fn service(
+    store: &mut StoreContextMut<Data>,
+    provider: usize,
+    import: &ImportType,
+) -> Result<Func> {
+    macro_rules! wrap {
+        ($import:ident($($argument:ident),*) -> $result:ty = $convert:expr) => {
+            Func::wrap(store, move |mut caller: Caller<Data>, $($argument: u64),*| -> Result<$result> {
+                let given = [$($argument),*];
+                let arguments = std::array::from_fn(|at| given.get(at).copied().unwrap_or(0));
+                let engine = &mut Engine(caller.as_context_mut());
+                match gex_machine::call_import(engine, provider, Import::$import, arguments) {
+                    Ok(result) => Ok($convert(result)),
+                    Err(_) => bail!("the thread has ended"),
+                }
+            })
+        };
+    }
+    let (narrow, nothing) = (|result: u64| result as u32, |_| ());
+    Ok(match import.name() {
+        "syscall" => wrap!(Syscall(number, a, b, c, d, e, f) -> u64 = u64::from),
+        "call_guest" => wrap!(CallGuest(address, frame) -> u32 = narrow),
+        "make_callback" => wrap!(MakeCallback(closure) -> u64 = u64::from),
+        "free_callback" => wrap!(FreeCallback(address) -> () = nothing),
+        "guest_symbol" => wrap!(GuestSymbol(name) -> u64 = u64::from),
+        "spawn_thread" => wrap!(SpawnThread(address, argument) -> u64 = u64::from),
+        "stop_thread" => wrap!(StopThread(tid, roots) -> u32 = narrow),
+        "resume_thread" => wrap!(ResumeThread(tid) -> () = nothing),
+        "tick" => wrap!(Tick(ticks) -> () = nothing),
+        "fatal" => wrap!(Fatal(message) -> () = nothing),
+        _ => return Err(unknown(import)),
+    })
+}
+
+pub(crate) fn call(
+    store: &mut StoreContextMut<Data>,
+    provider: usize,
+    export: Export,
+    arguments: &[u64],
+) -> Result<u32> {
+    match (&*callable(store, provider, export)?, arguments) {
+        (Callable::Adapter(adapter), &[frame]) => adapter.call(store, frame),
+        (Callable::Adapter(_), _) => bail!("a provider's export has the wrong type"),
+        (Callable::Other(function), _) => {
+            let arguments: Vec<Val> = arguments.iter().map(|&word| Val::I64(word as i64)).collect();
+            let mut results = vec![Val::I32(0); function.ty(&*store).results().len()];
+            function.call(store, &arguments, &mut results)?;
+            Ok(results.first().and_then(Val::i32).unwrap_or(0) as u32)
+        }
+    }
+}
+
+fn callable(
+    store: &mut StoreContextMut<Data>,
+    provider: usize,
+    export: Export,
+) -> Result<Rc<Callable>> {
+    let resident = &store.data().providers[&provider];
+    if let Some(known) = &resident.exports[export.0] {
+        return Ok(known.clone());
+    }
+    let (instance, machine) = (resident.instance, store.data().thread.machine().clone());
+    let name = &machine.platform.providers[provider].export_names[export.0];
+    let function = instance.get_func(&mut *store, name).context("a provider lost an export")?;
+    let callable =
+        Rc::new(function.typed(&*store).map_or(Callable::Other(function), Callable::Adapter));
+    if let Some(resident) = store.data_mut().providers.get_mut(&provider) {
+        resident.exports[export.0] = Some(callable.clone());
+    }
+    Ok(callable)
+}
