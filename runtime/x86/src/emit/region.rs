@@ -7,7 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
 
 /// Register allocation takes more than linear time in a function's size.
-const MAX_REGION_INSTRUCTIONS: usize = 3000;
+const MAX_INSTRUCTIONS: usize = 3000;
+/// Code that has yet to run is mostly error handling. A little of it makes small functions whole.
+const MAX_UNEXECUTED_INSTRUCTIONS: usize = 200;
 
 /// Machine code that does not change, and the address at which it is mapped.
 #[derive(Clone, Copy)]
@@ -30,6 +32,8 @@ impl Code<'_> {
 pub struct Profile {
     /// Addresses that were called. A jump to one is a tail call.
     pub(crate) functions: FxHashSet<u64>,
+    /// Where blocks have started.
+    pub(crate) executed: FxHashSet<u64>,
     /// Where each indirect jump has gone.
     pub(crate) jump_targets: FxHashMap<u64, Vec<u64>>,
 }
@@ -51,17 +55,33 @@ pub(super) struct Region {
 
 impl Region {
     pub fn discover(code: Code, entry: u64, profile: &Profile) -> Option<Region> {
+        // Each case of a big switch leads back to the switch. If a region that starts within a
+        // function took in every case, an interpreter would be translated once for each opcode.
+        let no_switches = Profile::default();
+        let switches = if profile.functions.contains(&entry) { profile } else { &no_switches };
+
         let mut blocks = Vec::new();
         let mut seen = FxHashSet::from_iter([entry]);
-        let mut queue = VecDeque::from([entry]);
-        let mut size = 0;
-        while size < MAX_REGION_INSTRUCTIONS
-            && let Some(address) = queue.pop_front()
-        {
+        let (mut executed, mut unexecuted) = (VecDeque::from([entry]), VecDeque::new());
+        let (mut size, mut speculated) = (0, 0);
+        while size < MAX_INSTRUCTIONS && speculated < MAX_UNEXECUTED_INSTRUCTIONS {
+            let has_run = !executed.is_empty();
+            let Some(address) = executed.pop_front().or_else(|| unexecuted.pop_front()) else {
+                break;
+            };
             let Some(block) = code.lift(address, |at| seen.contains(&at)) else { continue };
             size += block.instructions.len();
-            let targets = edges(&block, profile).into_iter().map(|edge| edge.target);
-            queue.extend(targets.filter(|at| !profile.functions.contains(at) && seen.insert(*at)));
+            speculated += if has_run { 0 } else { block.instructions.len() };
+            for Edge { target, .. } in edges(&block, switches) {
+                if !profile.functions.contains(&target) && seen.insert(target) {
+                    // The interpreter's blocks do not end where ours do, so it has no record of these.
+                    let follows = has_run && matches!(block.exit, Exit::Jump(_));
+                    match follows || profile.executed.contains(&target) {
+                        true => executed.push_back(target),
+                        false => unexecuted.push_back(target),
+                    }
+                }
+            }
             blocks.push(block);
         }
 
@@ -74,7 +94,7 @@ impl Region {
         }
         let link = |edge: Edge| Successor { edge, block: starts.get(&edge.target).copied() };
         let successors =
-            blocks.iter().map(|b| edges(b, profile).into_iter().map(link).collect()).collect();
+            blocks.iter().map(|b| edges(b, switches).into_iter().map(link).collect()).collect();
         (!blocks.is_empty()).then_some(Region { blocks, successors })
     }
 }

@@ -143,7 +143,10 @@ impl Image {
     /// There is none for an instruction that runs past the image's end.
     pub(super) fn program<'s>(&self, site: &'s Site, address: u64) -> Option<&'s Program> {
         let code = &self.bytes[(address - self.address) as usize..];
-        let lift = || lift_block(code, address, Tier::Interpreted, |_| false).map(Program::new);
+        let lift = || {
+            lock(&self.knowledge).profile.executed.insert(address);
+            lift_block(code, address, Tier::Interpreted, |_| false).map(Program::new)
+        };
         site.program.get_or_init(lift).as_ref()
     }
 
