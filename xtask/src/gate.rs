@@ -1,13 +1,11 @@
-//! `cargo xtask gate`: runs the scenarios.
+//! `cargo xtask gate`: runs the scenarios on the `gex` that has just been built.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use duct::cmd;
 use gex_toolchain::Layout;
 
-use crate::rust_tools;
-
 pub fn run(layout: &Layout, filter: Option<&str>) -> Result<()> {
-    let mut arguments = vec!["--test", "scenarios"];
-    arguments.extend(filter);
-    rust_tools::nextest(layout, &arguments)?.run()?;
+    let test = cmd(layout.gex(), ["test"].into_iter().chain(filter)).dir(layout.root());
+    ensure!(test.unchecked().run()?.status.success(), "the gate failed");
     Ok(())
 }

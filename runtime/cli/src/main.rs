@@ -2,6 +2,7 @@
 
 mod run;
 mod runtime;
+mod scenario;
 
 use clap::Parser;
 use std::process::ExitCode;
@@ -14,12 +15,18 @@ enum Command {
     Run(run::Invocation),
     /// Run a managed program on the wasm64 Mono
     Mono(run::Invocation),
+    /// Play the current project's scenarios and compare them with their snapshots
+    Test(scenario::Test),
+    #[command(name = gex_harness::PLAY_COMMAND, hide = true)]
+    Play(scenario::Play),
 }
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Run(invocation) => run::program(invocation),
         Command::Mono(invocation) => run::managed(invocation),
+        Command::Test(arguments) => scenario::test(arguments),
+        Command::Play(arguments) => scenario::play(arguments),
     };
     result.unwrap_or_else(|error| {
         eprintln!("gex: {error:#}");
