@@ -39,7 +39,9 @@ static MonoAssembly *open_ours_for_path(const char *path, MonoImageOpenStatus *s
 static MonoAssembly *preload(MonoAssemblyName *wanted, char **search_path, void *unused) {
     (void)search_path, (void)unused;
     const char *name = mono_assembly_name_get_name(wanted);
-    return open_ours(name, strlen(name), NULL);
+    // Mono asks for its core library by file name.
+    return strcmp(name, "mscorlib.dll") == 0 ? open_ours_for_path(name, NULL)
+                                             : open_ours(name, strlen(name), NULL);
 }
 
 void class_library_prefer(void) {
