@@ -1,5 +1,6 @@
 //! `cargo xtask`: the command line over the toolchain and the tests.
 
+mod bench;
 mod checks;
 mod gate;
 mod rust_tools;
@@ -41,6 +42,8 @@ enum Command {
         /// Build only these steps and what they need
         steps: Vec<String>,
     },
+    /// Compare CPU time on gex with native CPU time
+    Bench,
     /// Work on the patches to an upstream source
     #[command(subcommand)]
     Patch(Patch),
@@ -92,6 +95,10 @@ fn run(arguments: Arguments) -> Result<()> {
             rust_tools::nextest(layout, &["--profile", profile])?.run()?;
         }
         Command::Build { steps } => build(&toolchain, &steps)?,
+        Command::Bench => {
+            build(&toolchain, &bench::STEPS.map(String::from))?;
+            bench::run(layout)?;
+        }
         Command::Patch(Patch::Edit { pin }) => {
             let tree = patches::edit(&toolchain, &pin)?;
             println!("Commit in {}, then run `cargo xtask patch save {pin}`.", tree.display());
