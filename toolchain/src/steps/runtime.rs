@@ -10,6 +10,9 @@ pub fn step() -> Step {
 
 fn build(job: &Job) -> Result<()> {
     job.status("cargo build --release");
+    // Asking for the workspace and its examples gives every dependency the features that it has
+    // under `cargo test --workspace`. With fewer, the tests would compile wasmtime a second time.
+    let arguments = ["build", "--release", "--workspace", "--bin=gex", "--examples"];
     // Cargo gets the user's own environment, so that their builds and this one share their work.
-    job.log.run(&job.layout().cargo(["build", "--release", "--package", "gex"]))
+    job.log.run(&job.layout().cargo(arguments))
 }
