@@ -140,6 +140,19 @@ impl Windows {
         Ok(())
     }
 
+    /// Moves a window, which is not the root, to the top of another parent's children.
+    pub fn reparent(&mut self, id: WindowId, parent: WindowId) -> Result {
+        require(self.lineage(parent).all(|ancestor| ancestor != id), Error::Match)?;
+        let depth = |member| self.lineage(member).take_while(|&above| above != id).count();
+        let height = self.family(id).into_iter().map(depth).max().unwrap_or(0);
+        require(self.lineage(parent).count() + height <= MAX_NESTING, Error::Alloc)?;
+        if let Some(former) = self[id].parent.replace(parent) {
+            self[former].children.retain(|&child| child != id);
+        }
+        self[parent].children.push(id);
+        Ok(())
+    }
+
     /// Removes a window that has no children.
     pub fn remove(&mut self, id: WindowId) {
         if let Some(parent) = self.0.remove(&id).and_then(|window| window.parent) {

@@ -30,6 +30,7 @@ impl Server {
             GetWindowAttributes(r) => self.get_attributes(r.window),
             DestroyWindow(r) => self.destroy_window(r.window),
             DestroySubwindows(r) => self.for_each_child(r.window, Self::destroy_window),
+            ReparentWindow(r) => self.reparent_window(&r),
             MapWindow(r) => self.map_window(r.window),
             MapSubwindows(r) => self.for_each_child(r.window, Self::map_window),
             UnmapWindow(r) => self.unmap_window(r.window),

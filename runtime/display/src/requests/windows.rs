@@ -141,6 +141,31 @@ impl Server {
         Ok(())
     }
 
+    pub(super) fn reparent_window(&mut self, request: &ReparentWindowRequest) -> Result {
+        let &ReparentWindowRequest { window: id, parent, x, y } = request;
+        let &Window { mapped, override_redirect, parent: former, .. } = self.windows.get(id)?;
+        self.windows.get(parent)?;
+        let Some(former) = former.filter(|_| !is_fixed(id)) else { return Ok(()) };
+        self.unmap_window(id)?;
+        self.windows.reparent(id, parent)?;
+        self.windows[id].area.origin = Point::new(x, y);
+        let event = |event| ReparentNotifyEvent {
+            response_type: REPARENT_NOTIFY_EVENT,
+            sequence: 0,
+            event,
+            window: id,
+            parent,
+            x,
+            y,
+            override_redirect,
+        };
+        self.notify_structure(id, event);
+        if former != parent {
+            self.notify(former, EventMask::SUBSTRUCTURE_NOTIFY, &event(former));
+        }
+        if mapped { self.map_window(id) } else { Ok(()) }
+    }
+
     pub(super) fn map_window(&mut self, id: WindowId) -> Result {
         if self.windows.get(id)?.mapped || is_fixed(id) {
             return Ok(());

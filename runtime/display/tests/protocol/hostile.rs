@@ -78,7 +78,7 @@ fn random_request(random: &mut Rng, client: &Client, gc: Gcontext) -> Vec<u8> {
         _ => random.u32(..40),
     };
     let opcode = match random.u8(..4) {
-        0 => random.choice([1, 8, 12, 18, 55, 56, 62, 72, 129]).unwrap(),
+        0 => random.choice([1, 7, 8, 12, 18, 55, 56, 62, 72, 129]).unwrap(),
         _ => random.u8(..131),
     };
     let mut words: Vec<_> = (0..random.usize(..14))

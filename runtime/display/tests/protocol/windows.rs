@@ -124,6 +124,18 @@ fn fullscreen_fills_the_screen_and_is_undone() {
 }
 
 #[test]
+fn a_window_can_move_to_any_parent_but_its_own_descendant() {
+    let mut client = Client::new();
+    let outer = client.window(client.root, [5, 5, 20, 20], EventMask::NO_EVENT);
+    let inner = client.window(client.root, [0, 0, 5, 5], EventMask::NO_EVENT);
+    client.send(ReparentWindowRequest { window: inner, parent: outer, x: 1, y: 1 });
+    assert_eq!(client.call(QueryTreeRequest { window: outer }).children, [inner]);
+    assert_eq!(client.call(GetInputFocusRequest).focus, outer);
+    client.send(ReparentWindowRequest { window: outer, parent: inner, x: 0, y: 0 });
+    assert_eq!(client.error_codes(), [MATCH_ERROR]);
+}
+
+#[test]
 fn predefined_atoms_have_the_protocols_numbers() {
     let mut client = Client::new();
     assert_eq!(client.atom("STRING"), u32::from(AtomEnum::STRING));
