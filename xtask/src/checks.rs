@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, bail, ensure};
 use duct::cmd;
 use gex_toolchain::Layout;
 use gex_toolchain::tools::{CLANG_FORMAT, Tools};
@@ -26,10 +26,14 @@ pub fn run(layout: &Layout) -> Result<()> {
         ("lints", lints),
         ("the wasm64 build", wasm64_build),
     ];
+    let mut failures = Vec::new();
     for (name, check) in checks {
         eprintln!("Checking {name}");
-        check(layout).with_context(|| format!("the check of {name} failed"))?;
+        if let Err(error) = check(layout) {
+            failures.push(format!("  {name}: {error:#}"));
+        }
     }
+    ensure!(failures.is_empty(), "these checks failed:\n{}", failures.join("\n"));
     Ok(())
 }
 
@@ -72,7 +76,7 @@ fn host_independence(layout: &Layout) -> Result<()> {
     for folder in HOST_INDEPENDENT {
         for path in sources(layout, &[&format!("runtime/{folder}/src")], &["rs"])? {
             if let Some(name) = host_dependency(&fs::read_to_string(&path)?) {
-                anyhow::bail!("{} names {name}; reach the host through a trait", path.display());
+                bail!("{} names {name}; reach the host through a trait", path.display());
             }
         }
     }
