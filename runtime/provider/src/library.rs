@@ -1,6 +1,6 @@
 //! The dynamic symbols of a guest's ELF object.
 
-use goblin::elf::dynamic::{DT_FINI, DT_INIT};
+use goblin::elf::dynamic::{DT_FINI, DT_FINI_ARRAY, DT_INIT, DT_INIT_ARRAY};
 use goblin::elf::program_header::PT_LOAD;
 use goblin::elf::sym::{STT_FUNC, STT_GNU_IFUNC, STT_TLS};
 use goblin::elf::{Elf, ProgramHeader};
@@ -64,7 +64,10 @@ fn initializers(elf: &Elf) -> Vec<u64> {
     let Some(dynamic) = &elf.dynamic else { return Vec::new() };
     let info = &dynamic.info;
     let single = dynamic.dyns.iter().filter(|entry| matches!(entry.d_tag, DT_INIT | DT_FINI));
-    let arrays = [(info.init_array, info.init_arraysz), (info.fini_array, info.fini_arraysz)];
+    // `info` has these two as file offsets, and relocations name addresses.
+    let address = |tag| dynamic.dyns.iter().find(|entry| entry.d_tag == tag).map_or(0, |e| e.d_val);
+    let arrays =
+        [(address(DT_INIT_ARRAY), info.init_arraysz), (address(DT_FINI_ARRAY), info.fini_arraysz)];
     // In a shared object the arrays are filled by relocation.
     let listed = elf.dynrelas.iter().filter(|relocation| {
         arrays.iter().any(|&(start, size)| relocation.r_offset.wrapping_sub(start) < size as u64)
