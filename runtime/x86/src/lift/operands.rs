@@ -230,8 +230,12 @@ impl<'b> Lifter<'b> {
     /// Touching an MMX register resets the x87 stack and marks all of it as in use.
     pub fn enter_mmx_if_used(&self) {
         if (0..self.instruction.op_count()).any(|operand| self.register(operand).is_mm()) {
-            self.set(Var::X87_TOP, self.int(W64, 0));
-            self.set(Var::X87_OCCUPIED, self.int(W64, 0xff));
+            self.reset_x87_stack(0xff);
         }
+    }
+
+    pub fn reset_x87_stack(&self, occupied: i64) {
+        self.set(Var::X87_TOP, self.int(W64, 0));
+        self.set(Var::X87_OCCUPIED, self.int(W64, occupied));
     }
 }

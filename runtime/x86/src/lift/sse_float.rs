@@ -8,7 +8,6 @@ use iced_x86::{Code, Mnemonic::*};
 
 pub(super) fn lift(l: &Lifter) -> Option<()> {
     let packed = |op| l.combine(|a, b| a.binary(op, b));
-    let reciprocal = |x| l.splat(W32, 1f32.to_bits().into()).binary(F32x4Div, x);
     match l.instruction.mnemonic() {
         Addps => packed(F32x4Add),
         Addpd => packed(F64x2Add),
@@ -30,11 +29,10 @@ pub(super) fn lift(l: &Lifter) -> Option<()> {
         Sqrtpd => l.combine(|_, b| b.unary(F64x2Sqrt)),
         Sqrtss => scalar(l, W32, |_, b| b.unary(F32Sqrt)),
         Sqrtsd => scalar(l, W64, |_, b| b.unary(F64Sqrt)),
-        // Each real processor has its own approximation. Ours is the exact value.
-        Rcpps => l.combine(|_, b| reciprocal(b)),
-        Rcpss => low_lane(l, W32, |_, b| reciprocal(b)),
-        Rsqrtps => l.combine(|_, b| reciprocal(b.unary(F32x4Sqrt))),
-        Rsqrtss => low_lane(l, W32, |_, b| reciprocal(b.unary(F32x4Sqrt))),
+        Rcpps => l.combine(|_, b| reciprocal(l, flush(l, b))),
+        Rcpss => low_lane(l, W32, |_, b| reciprocal(l, flush(l, b))),
+        Rsqrtps => l.combine(|_, b| reciprocal(l, flush(l, b).unary(F32x4Sqrt))),
+        Rsqrtss => low_lane(l, W32, |_, b| reciprocal(l, flush(l, b).unary(F32x4Sqrt))),
         // On a tie or a NaN, x86 takes its second operand and wasm its first.
         Minps => l.combine(|a, b| b.binary(F32x4PMin, a)),
         Minpd => l.combine(|a, b| b.binary(F64x2PMin, a)),
@@ -87,6 +85,17 @@ pub(super) fn low_lane<'b>(
 ) {
     let low = Lane::low_float(width);
     l.combine(|a, b| a.with_lane(low, f(a, b).lane(low)));
+}
+
+/// Each real processor has its own approximation. Ours is the exact value, on every host.
+fn reciprocal<'b>(l: &Lifter<'b>, singles: Val<'b>) -> Val<'b> {
+    flush(l, l.splat(W32, 1f32.to_bits().into()).binary(F32x4Div, singles))
+}
+
+/// Turns denormals into zeros of the same sign.
+fn flush<'b>(l: &Lifter<'b>, singles: Val<'b>) -> Val<'b> {
+    let denormal = (singles & l.splat(W32, 0x7f80_0000)).binary(I32x4Eq, l.zero_vector());
+    singles.binary(V128AndNot, denormal & l.splat(W32, 0x7fff_ffff))
 }
 
 fn compare<'b>(l: &Lifter<'b>, width: Width, a: Val<'b>, b: Val<'b>) -> Val<'b> {

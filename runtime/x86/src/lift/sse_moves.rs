@@ -41,7 +41,7 @@ pub(super) fn lift(l: &Lifter) -> Option<()> {
         Pmovzxdq => extend(l, &UNSIGNED[2..3]),
         Stmxcsr => l.write(0, l.get(Var::MXCSR).truncate(W32)),
         Ldmxcsr => l.set(Var::MXCSR, l.read(0).truncate(W16).widen()),
-        Emms => l.set(Var::X87_OCCUPIED, l.int(W64, 0)),
+        Emms => l.reset_x87_stack(0),
         _ => return None,
     }
     Some(())

@@ -1,7 +1,7 @@
 //! The vector instructions that are small algorithms of their own.
 
 use super::Context;
-use crate::cpu::{Gpr, flag};
+use crate::cpu::{Gpr, Var, flag};
 use crate::{Event, Memory, Width};
 use iced_x86::Mnemonic::*;
 
@@ -37,6 +37,9 @@ pub(super) fn store_masked(c: &mut Context<impl Memory>) -> Result<(), Event> {
     let (bytes, mask) = (c.read(1)?.to_le_bytes(), c.read(2)?.to_le_bytes());
     for index in (0..16).filter(|&index| mask[index] & 0x80 != 0) {
         c.memory.write(c.address(0).wrapping_add(index as u64), &[bytes[index]])?;
+    }
+    if c.instruction.mnemonic() == Maskmovq {
+        (c.cpu[Var::X87_TOP], c.cpu[Var::X87_OCCUPIED]) = (0, 0xff);
     }
     Ok(())
 }

@@ -34,14 +34,19 @@ pub(super) fn execute(cpu: &mut Cpu, mnemonic: Mnemonic) -> Option<()> {
         Fxam => classify(cpu),
         Fldz => cpu.push(F80::ZERO),
         Fld1 => cpu.push(widen(1.0)),
-        Fldpi => cpu.push_bits(0x4000_c90f_daa2_2168_c235),
-        Fldl2e => cpu.push_bits(0x3fff_b8aa_3b29_5c17_f0bc),
-        Fldl2t => cpu.push_bits(0x4000_d49a_784b_cd1b_8afe),
-        Fldlg2 => cpu.push_bits(0x3ffd_9a20_9a84_fbcf_f799),
-        Fldln2 => cpu.push_bits(0x3ffe_b172_17f7_d1cf_79ac),
+        Fldpi => constant(cpu, 0xc90f_daa2_2168_c234_c4c6, 1),
+        Fldl2e => constant(cpu, 0xb8aa_3b29_5c17_f0bb_be87, 0),
+        Fldl2t => constant(cpu, 0xd49a_784b_cd1b_8afe_492b, 1),
+        Fldlg2 => constant(cpu, 0x9a20_9a84_fbcf_f798_8f89, -2),
+        Fldln2 => constant(cpu, 0xb172_17f7_d1cf_79ab_c9e3, -1),
         _ => return None,
     }
     Some(())
+}
+
+/// Rounds an 80-bit significand as the control word says, and pushes it.
+fn constant(cpu: &mut Cpu, significand: u128, exponent: i32) {
+    cpu.push(F80::from_u128_r(significand, cpu.rounding()).value.scalbn(exponent - 79));
 }
 
 /// Stores a function of the top two registers.
