@@ -4,7 +4,7 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::{MappedFile, NewTask, Protection, Task};
+use crate::{MappedFile, NewTask, Protection, Registers, Task};
 
 /// The owner of guest threads and memories.
 pub trait Embedder: Send + Sync {
@@ -16,8 +16,15 @@ pub trait Embedder: Send + Sync {
     fn start_thread(&self, task: NewTask) -> Result<(), String>;
 
     /// Called on the guest's thread the first time that a run uses a syscall the kernel lacks.
-    /// The guest gets `ENOSYS`. `name` is absent when Linux has no such syscall either.
-    fn unknown_syscall(&self, task: &Task, number: u64, name: Option<&'static str>);
+    /// The guest gets `ENOSYS`. `name` is absent when Linux has no such syscall either,
+    /// and `caller` when a provider made the call.
+    fn unknown_syscall(
+        &self,
+        task: &Task,
+        caller: Option<Registers>,
+        number: u64,
+        name: Option<&'static str>,
+    );
 
     /// Takes one line for each syscall, under [`Config::trace_syscalls`](crate::Config).
     fn trace(&self, line: &str);

@@ -4,19 +4,8 @@ use crate::thread::{Guest, Stop};
 use crate::{Engine, providers, report};
 use gex_kernel::{Diversion, Fault, Registers};
 use gex_x86::{BadAccess, Cpu, Event, Exception, Gpr::*};
-use std::cell::Cell;
 
-const SYSCALL_LENGTH: u64 = 2;
 pub(crate) const SYS_EXIT: u64 = 60;
-
-thread_local! {
-    static SYSCALL_SITE: Cell<u64> = const { Cell::new(0) };
-}
-
-/// The address of this thread's latest `syscall` instruction. The kernel does not pass it on.
-pub(crate) fn syscall_site() -> u64 {
-    SYSCALL_SITE.get()
-}
 
 pub(crate) fn handle(guest: &mut Guest<impl Engine>, event: Event) -> Result<(), Stop> {
     if event == Event::Syscall && guest.parts().1[Rax] == SYS_EXIT {
@@ -28,7 +17,6 @@ pub(crate) fn handle(guest: &mut Guest<impl Engine>, event: Event) -> Result<(),
         Event::Foreign => return providers::arrive(guest),
         Event::OutOfTicks => task.preempt(&mut View(cpu)),
         Event::Syscall => {
-            SYSCALL_SITE.set(cpu.rip - SYSCALL_LENGTH);
             let (number, arguments) = (cpu[Rax], [Rdi, Rsi, Rdx, R10, R8, R9].map(|r| cpu[r]));
             task.syscall(&mut View(cpu), number, arguments).map(|result| cpu[Rax] = result)
         }
@@ -39,14 +27,14 @@ pub(crate) fn handle(guest: &mut Guest<impl Engine>, event: Event) -> Result<(),
         }
         Event::Exception(exception) => {
             let (fault, cause) = classify(&exception, cpu.rip);
-            let words = || format!("{cause} at {}", report::locate(task, cpu.rip));
+            let words = format!("{cause} at {}", report::locate(task, cpu.rip));
             // A game's crash handler would hide this, and it is gex's failing rather than the game's.
             if matches!(&exception, Exception::UnknownInstruction(text) if &**text != "ud2") {
-                thread.machine.warn(words());
+                thread.machine.warn(words.clone());
             }
             let diversion = task.fault(&mut View(cpu), fault);
             if diversion == Diversion::Exit {
-                thread.last_words = Some(format!("{cause} at {}", report::locate(task, cpu.rip)));
+                thread.last_words = Some(words);
             }
             Err(diversion)
         }

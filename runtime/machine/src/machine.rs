@@ -2,13 +2,15 @@
 
 use crate::space::Space;
 use crate::{Platform, lock, report};
-use gex_kernel::{Embedder, GuestMemory, NewTask, Task};
+use gex_kernel::{Embedder, GuestMemory, NewTask, Registers, Task};
 use gex_provider::Manifest;
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, Weak};
 
 /// Past this many different warnings, a guest is only making noise.
 const MAX_WARNINGS: usize = 100;
+
+const SYSCALL_LENGTH: u64 = 2;
 
 pub struct Machine<P> {
     pub platform: P,
@@ -48,10 +50,19 @@ impl<P: Platform> Embedder for Machine<P> {
         P::start_thread(self.this.upgrade().ok_or("the machine is gone")?, task)
     }
 
-    fn unknown_syscall(&self, task: &Task, number: u64, name: Option<&'static str>) {
+    fn unknown_syscall(
+        &self,
+        task: &Task,
+        caller: Option<Registers>,
+        number: u64,
+        name: Option<&'static str>,
+    ) {
         let name = name.map(|name| format!(" ({name})")).unwrap_or_default();
-        let place = report::locate(task, crate::events::syscall_site());
-        self.warn(format!("unknown syscall {number}{name} at {place}; the guest gets ENOSYS"));
+        let place = caller.map_or("in a provider".into(), |caller| {
+            let instruction = report::locate(task, caller.rip - SYSCALL_LENGTH);
+            format!("at {instruction}{}", report::backtrace(task, caller.gpr[Registers::RSP]))
+        });
+        self.warn(format!("ENOSYS for unknown syscall {number}{name} {place}"));
     }
 
     fn trace(&self, line: &str) {

@@ -30,7 +30,7 @@ pub(crate) fn death<P: Platform>(thread: &Thread<P>, cpu: &Cpu) {
     };
     let words =
         thread.last_words.clone().unwrap_or_else(|| format!("at {}", locate(task, cpu.rip)));
-    let (tid, name, backtrace) = (task.tid(), task.name(), backtrace(task, cpu));
+    let (tid, name, backtrace) = (task.tid(), task.name(), backtrace(task, cpu[Gpr::Rsp]));
     let message = format!("{signal} in thread {tid} ({name}): {words}{backtrace}");
     thread.machine.platform.report(&message);
 }
@@ -45,9 +45,9 @@ pub(crate) fn describe_trap(task: &Task, trap: &Trap) -> String {
 
 /// The words on the stack that point just past a call. That needs no unwind tables, and may include
 /// calls that have already returned.
-pub(crate) fn backtrace(task: &Task, cpu: &Cpu) -> String {
+pub(crate) fn backtrace(task: &Task, stack_pointer: u64) -> String {
     let words = (0..STACK_WORDS_SEARCHED)
-        .map_while(|index| read(task, cpu[Gpr::Rsp].wrapping_add(8 * index)))
+        .map_while(|index| read(task, stack_pointer.wrapping_add(8 * index)))
         .map(u64::from_le_bytes);
     let mut text = String::new();
     for address in words.filter(|&word| follows_call(task, word)).take(MAX_FRAMES) {

@@ -72,6 +72,18 @@ impl Var {
     }
 }
 
+impl std::fmt::Display for Var {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        const NAMES: &str = "rax rcx rdx rbx rsp rbp rsi rdi r8 r9 r10 r11 r12 r13 r14 r15 \
+            zero sign_parity carries fs_base gs_base mxcsr x87_top x87_occupied";
+        match NAMES.split(' ').nth(self.index()) {
+            Some(name) => f.write_str(name),
+            None if self.is_vector() => write!(f, "xmm{}", self.0 - Self::WORDS),
+            None => write!(f, "mm{}", self.0 - Self::FIRST_MMX),
+        }
+    }
+}
+
 impl From<Gpr> for Var {
     fn from(register: Gpr) -> Var {
         Var(register as u8)

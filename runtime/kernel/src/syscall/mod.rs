@@ -94,7 +94,8 @@ fn run(number: u64, call: Call) -> Result<Result<Outcome>, Ended> {
         missing => {
             let is_new = system.reported_syscalls.lock().insert(number.min(NUMBER_LIMIT));
             if is_new {
-                system.embedder.unknown_syscall(task, number, missing.map(|it| it.name));
+                let caller = call.cpu.map(|cpu| cpu.registers());
+                system.embedder.unknown_syscall(task, caller, number, missing.map(|it| it.name));
             }
             Err(Errno::ENOSYS)
         }

@@ -132,7 +132,13 @@ impl Embedder for Starter {
         Ok(())
     }
 
-    fn unknown_syscall(&self, _: &Task, number: u64, name: Option<&'static str>) {
+    fn unknown_syscall(
+        &self,
+        _: &Task,
+        _: Option<Registers>,
+        number: u64,
+        name: Option<&'static str>,
+    ) {
         self.0.unknown_syscalls.lock().unwrap().push((number, name));
     }
 

@@ -13,7 +13,7 @@ use crate::{Engine, report};
 use gate::Gate;
 use gex_kernel::{Ended, Task, WaitQueue};
 use gex_provider::Callbacks;
-use gex_x86::Cpu;
+use gex_x86::{Cpu, Gpr};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
@@ -79,6 +79,6 @@ impl Visitor {
 /// Ends the run with a message, and the guest's way there.
 fn fail(guest: &mut Guest<impl Engine>, message: impl std::fmt::Display) -> Stop {
     let (thread, cpu) = guest.parts();
-    thread.abort(format!("{message}{}", report::backtrace(&thread.task, cpu)));
+    thread.abort(format!("{message}{}", report::backtrace(&thread.task, cpu[Gpr::Rsp])));
     Stop::Exit
 }

@@ -33,6 +33,10 @@ pub enum Service {
 
 impl Service {
     pub const ALL: [Service; 4] = [Service::Resume, Service::Bail, Service::Step, Service::Tick];
+
+    pub(crate) fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
 }
 
 const LOOKUP_ENTRIES: usize = 1 << 14;

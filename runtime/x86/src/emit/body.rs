@@ -3,7 +3,7 @@
 use crate::cpu::{Var, VarSet};
 use crate::ir::Type;
 use wasm_encoder::{
-    BlockType, BranchHint, Encode, Function, Instruction, InstructionSink, MemArg, ValType,
+    BlockType, BranchHint, Encode, Function, Instruction, InstructionSink, MemArg, NameMap, ValType,
 };
 
 /// The function's parameters.
@@ -23,9 +23,16 @@ pub(super) enum Label {
     If,
 }
 
+pub(super) struct Emitted {
+    pub function: Function,
+    pub hints: Vec<BranchHint>,
+    pub locals: NameMap,
+}
+
 pub(super) struct Body {
     code: Vec<u8>,
     locals: Vec<Type>,
+    names: NameMap,
     var_locals: [Option<u32>; Var::COUNT],
     /// Locals that hold a block's values, and whether the current block has taken each.
     temporaries: Vec<(u32, Type, bool)>,
@@ -39,7 +46,11 @@ pub(super) struct Body {
 
 impl Body {
     pub fn new(entry: u64, fixed: bool) -> Body {
+        let mut names = NameMap::new();
+        names.append(ENTRY, "entry");
+        names.append(DEPTH, "depth");
         Body {
+            names,
             code: Vec::new(),
             locals: Vec::new(),
             var_locals: [None; Var::COUNT],
@@ -59,14 +70,20 @@ impl Body {
         instruction.encode(&mut self.code);
     }
 
-    pub fn new_local(&mut self, ty: Type) -> u32 {
+    pub fn named_local(&mut self, name: &str, ty: Type) -> u32 {
+        let local = self.new_local(ty);
+        self.names.append(local, name);
+        local
+    }
+
+    fn new_local(&mut self, ty: Type) -> u32 {
         self.locals.push(ty);
         PARAMETERS + self.locals.len() as u32 - 1
     }
 
     pub fn local_of(&mut self, var: Var) -> u32 {
-        let local =
-            self.var_locals[var.index()].unwrap_or_else(|| self.new_local(Type::of_var(var)));
+        let local = self.var_locals[var.index()]
+            .unwrap_or_else(|| self.named_local(&var.to_string(), Type::of_var(var)));
         *self.var_locals[var.index()].insert(local)
     }
 
@@ -149,7 +166,7 @@ impl Body {
         self.labels.iter().rev().position(leads_there).expect("the layout nests every edge") as u32
     }
 
-    pub fn finish(mut self) -> (Function, Vec<BranchHint>) {
+    pub fn finish(mut self) -> Emitted {
         while self.close().is_some() {
             self.wasm().unreachable();
         }
@@ -164,7 +181,11 @@ impl Body {
         function.raw(self.code);
         let hint =
             |at| BranchHint { branch_func_offset: (start + at) as u32, branch_hint_value: 0 };
-        (function, self.unlikely.into_iter().map(hint).collect())
+        Emitted {
+            function,
+            hints: self.unlikely.into_iter().map(hint).collect(),
+            locals: self.names,
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Emits a region's control flow as one wasm function.
 
 use super::abi::{LOOKUP_ADDRESS, LOOKUP_MASK, LOOKUP_SLOT, Service};
-use super::body::{Body, DEPTH, Label, state};
+use super::body::{Body, DEPTH, Emitted, Label, state};
 use super::layout::Layout;
 use super::liveness::Liveness;
 use super::region::{Code, Region, Successor};
@@ -10,7 +10,6 @@ use crate::Cpu;
 use crate::ir::{Callee, Exit, Type};
 use rustc_hash::FxHashMap;
 use std::mem::offset_of;
-use wasm_encoder::{BranchHint, Function};
 
 /// Whether a call is the last thing that the function does.
 #[derive(Clone, Copy, PartialEq)]
@@ -31,15 +30,13 @@ struct Emitter<'a> {
     probe: u32,
 }
 
-pub(super) fn emit(
-    code: Code,
-    mut region: Region,
-    neighbours: &FxHashMap<u64, u32>,
-) -> (Function, Vec<BranchHint>) {
+pub(super) fn emit(code: Code, mut region: Region, neighbours: &FxHashMap<u64, u32>) -> Emitted {
     let layout = Layout::new(&mut region);
     let liveness = &Liveness::new(code, &region, &layout.order);
     let mut body = Body::new(region.blocks[0].start, code.fixed);
-    let [target, ticks, probe] = [Type::I64, Type::I64, Type::I32].map(|ty| body.new_local(ty));
+    let [target, ticks, probe] =
+        [("target", Type::I64), ("ticks", Type::I64), ("probe", Type::I32)]
+            .map(|(name, ty)| body.named_local(name, ty));
     let mut emitter = Emitter { body, region: &region, liveness, neighbours, target, ticks, probe };
     emitter.prologue();
     emitter.open_labels_within(&layout, None);

@@ -6,6 +6,8 @@ mod function;
 mod layout;
 mod liveness;
 mod region;
+#[cfg(test)]
+mod tests;
 mod values;
 
 pub use region::{Code, Profile};
@@ -15,8 +17,8 @@ use region::Region;
 use rustc_hash::FxHashMap;
 use wasm_encoder::{
     BranchHints, CodeSection, ConstExpr, ElementSection, Elements, EntityType, FunctionSection,
-    GlobalType, ImportSection, MemoryType, Module, NameMap, NameSection, RefType, TableType,
-    TypeSection, ValType,
+    GlobalType, ImportSection, IndirectNameMap, MemoryType, Module, NameMap, NameSection, RefType,
+    TableType, TypeSection, ValType,
 };
 
 const WASM_PAGE: u64 = 1 << 16;
@@ -59,12 +61,15 @@ impl<'a> Translator<'a> {
         let neighbours: FxHashMap<u64, u32> = addresses.into_iter().zip(FIRST_FUNCTION..).collect();
 
         let (mut functions, mut bodies) = (FunctionSection::new(), CodeSection::new());
-        let (mut hints, mut names) = (BranchHints::new(), NameMap::new());
+        let (mut hints, mut names, mut locals) =
+            (BranchHints::new(), NameMap::new(), IndirectNameMap::new());
+        Service::ALL.iter().for_each(|service| names.append(*service as u32, &service.name()));
         for ((region, &index), entry) in self.regions.into_iter().zip(&indices).zip(&entries) {
-            let (body, unlikely) = function::emit(self.code, region, &neighbours);
+            let emitted = function::emit(self.code, region, &neighbours);
             functions.function(0);
-            bodies.function(&body);
-            hints.function_hints(index, unlikely);
+            bodies.function(&emitted.function);
+            hints.function_hints(index, emitted.hints);
+            locals.append(index, &emitted.locals);
             names.append(index, &format!("x86_{entry:x}"));
         }
 
@@ -74,6 +79,7 @@ impl<'a> Translator<'a> {
         elements.active(None, &ConstExpr::global_get(0), Elements::Functions(indices.into()));
         let mut name_section = NameSection::new();
         name_section.functions(&names);
+        name_section.locals(&locals);
 
         let mut module = Module::new();
         module.section(&types).section(&imports()).section(&functions).section(&elements);
@@ -101,7 +107,7 @@ fn imports() -> ImportSection {
 
     let mut imports = ImportSection::new();
     for service in Service::ALL {
-        imports.import(MODULE, &format!("{service:?}").to_lowercase(), EntityType::Function(0));
+        imports.import(MODULE, &service.name(), EntityType::Function(0));
     }
     imports.import(MODULE, "memory", memory(MEMORY_SIZE, true));
     imports.import(MODULE, "state", memory(size_of::<abi::ThreadState>() as u64, false));

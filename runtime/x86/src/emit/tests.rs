@@ -1,0 +1,81 @@
+//! Snapshots of the wasm for common idioms, so that a change in its quality shows in a diff.
+
+use super::{Code, Profile, Translator};
+use iced_x86::{Decoder, FastFormatter};
+
+const ADDRESS: u64 = 0x40_0000;
+
+fn translate(bytes: &[u8], fixed: bool, profile: &Profile) -> Vec<u8> {
+    let mut translator = Translator::new(Code { address: ADDRESS, bytes, fixed }, profile);
+    translator.add(ADDRESS);
+    let wasm = translator.finish().wasm;
+    if let Err(error) = wasmparser::validate(&wasm) {
+        panic!("{bytes:02x?} gives an invalid module: {error}");
+    }
+    wasm
+}
+
+fn check(name: &str, bytes: &[u8]) {
+    let mut text = String::new();
+    for instruction in Decoder::with_ip(64, bytes, ADDRESS, 0) {
+        text += ";; ";
+        FastFormatter::new().format(&instruction, &mut text);
+        text += "\n";
+    }
+    let wat = wasmprinter::print_bytes(translate(bytes, true, &Profile::default())).unwrap();
+    text += &wat[wat.find("  (func $x86_0").unwrap()..];
+    insta::with_settings!({ omit_expression => true, prepend_module_to_snapshot => false }, {
+        insta::assert_snapshot!(name, text);
+    });
+}
+
+#[test]
+fn a_comparison_and_its_branch_are_one_operator() {
+    check("compare_and_branch", &[0x39, 0xf7, 0x7c, 0x03, 0x31, 0xc0, 0xc3, 0x31, 0xd2, 0xc3]);
+}
+
+#[test]
+fn a_loop_keeps_its_registers_in_locals() {
+    check(
+        "summing_loop",
+        &[0x03, 0x07, 0x48, 0x83, 0xc7, 0x04, 0x48, 0x39, 0xf7, 0x75, 0xf5, 0x31, 0xd2, 0xc3],
+    );
+}
+
+#[test]
+fn a_call_is_a_wasm_call() {
+    check("indirect_call", &[0xff, 0x50, 0x08, 0xc3]);
+}
+
+#[test]
+fn scalar_floats_stay_scalar() {
+    check("multiply_and_add", &[0xf3, 0x0f, 0x59, 0xc1, 0xf3, 0x0f, 0x58, 0xc2, 0xc3]);
+}
+
+#[test]
+fn any_bytes_give_a_valid_module() {
+    let rng = &mut fastrand::Rng::with_seed(1);
+    for _ in 0..1000 {
+        let mut bytes = Vec::new();
+        while bytes.len() < 200 {
+            match rng.u8(0..8) {
+                0 | 1 => bytes.extend([rng.u8(0x70..0x80), rng.i8(-40..40) as u8]),
+                2 => bytes.extend([
+                    [0x66, 0xf2, 0xf3, 0x67, 0x48][rng.usize(0..5)],
+                    0x0f,
+                    rng.u8(..),
+                ]),
+                3 => bytes.extend([0xff, 0xe0]),
+                _ => bytes.extend([rng.u8(..), rng.u8(..)]),
+            }
+        }
+        let mut profile = Profile::default();
+        profile.functions.insert(ADDRESS);
+        for address in ADDRESS..ADDRESS + 200 {
+            let targets = (ADDRESS..ADDRESS + 200).filter(|_| rng.u8(0..40) == 0);
+            profile.jump_targets.insert(address, targets.collect());
+            profile.executed.insert(address);
+        }
+        translate(&bytes, rng.bool(), &profile);
+    }
+}
