@@ -4,7 +4,8 @@ use core::time::Duration;
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
-use crate::file::FileLocks;
+use crate::alarm::Alarms;
+use crate::file::{FileLocks, NamedPipes};
 use crate::fs::{self, Access, Directory, FileSystem};
 use crate::loader::{self, Invocation};
 use crate::memory::Segments;
@@ -97,10 +98,12 @@ pub(crate) struct System {
     pub host: Arc<dyn Host>,
     pub embedder: Arc<dyn Embedder>,
     pub clocks: Arc<Clocks>,
+    pub alarms: Alarms,
     pub scheduler: Arc<Scheduler>,
     pub files: FileSystem,
     pub locks: Arc<FileLocks>,
-    pub network: Arc<Network>,
+    pub named_pipes: NamedPipes,
+    pub network: Network,
     pub segments: Segments,
     pub processes: Mutex<ProcessTable>,
     pub reported_syscalls: Mutex<BTreeSet<u64>>,
@@ -124,8 +127,10 @@ impl Kernel {
         Self(Arc::new(System {
             scheduler: Arc::new(Scheduler::new(clocks.clone(), config.seed)),
             files: FileSystem::new(&config, clocks.clone()),
+            alarms: Alarms::default(),
             locks: Arc::default(),
-            network: Arc::default(),
+            named_pipes: NamedPipes::default(),
+            network: Network::default(),
             segments: Segments::default(),
             processes: Mutex::default(),
             reported_syscalls: Mutex::default(),

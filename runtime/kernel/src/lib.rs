@@ -34,6 +34,7 @@
 //! 7. A wait queue.
 //! 8. The scheduler.
 
+mod alarm;
 mod cpu;
 mod embedder;
 mod errno;

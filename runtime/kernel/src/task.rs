@@ -148,7 +148,7 @@ impl Task {
         if self.slice.get() == 0 {
             self.slice.set(self.system().scheduler.end_slice(&self.thread));
         }
-        self.process.fire_timers(&self.system().clocks);
+        self.fire_timers();
         self.take_default_actions();
         self.check_alive()
     }
@@ -248,6 +248,11 @@ impl Task {
 
     pub(crate) fn now(&self) -> Duration {
         self.system().clocks.monotonic()
+    }
+
+    pub(crate) fn fire_timers(&self) {
+        self.process.fire_timers(&self.system().clocks);
+        self.kernel.fire_alarms();
     }
 
     pub(crate) fn check_alive(&self) -> Result<(), Ended> {

@@ -85,7 +85,7 @@ impl Task {
         }
         let system = self.system();
         loop {
-            self.process.fire_timers(&system.clocks);
+            self.fire_timers();
             let mut waiter = Waiter::sleeper(&self.thread);
             if let Some(value) = condition(&mut waiter) {
                 return Ok(value);
@@ -96,6 +96,7 @@ impl Task {
             }
             waiter.wake_at(deadline);
             waiter.wake_at(self.process.timers.next_deadline());
+            waiter.wake_at(system.alarms.next_deadline());
             if system.scheduler.sleep(&self.thread, waiter.deadline).is_err() {
                 self.kernel.stop_deadlocked();
             }

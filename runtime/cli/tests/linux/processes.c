@@ -4,6 +4,7 @@
 
 #include <signal.h>
 #include <spawn.h>
+#include <sys/stat.h>
 
 static void forking(void) {
     static volatile int copied = 1;
@@ -53,6 +54,18 @@ static void script(char *self) {
     CHECK(status_of(child) == W_EXITCODE(4, 0) && unlink("script") == 0);
 }
 
+static void named_pipe(void) {
+    CHECK(mkfifo("pipe", 0600) == 0);
+    FAILS(open("pipe", O_WRONLY | O_NONBLOCK), ENXIO);
+    pid_t child = fork();
+    if (child == 0) {
+        put(open("pipe", O_WRONLY), "named");
+        _exit(0);
+    }
+    int fd = open("pipe", O_RDONLY);
+    CHECK(reads(fd, "named") && reads(fd, "") && status_of(child) == 0 && unlink("pipe") == 0);
+}
+
 int main(int argc, char **argv) {
     if (argc == 2) {
         CHECK(!strcmp(getenv("KEY"), "value") && close(50) == 0 && close(51) == -1);
@@ -64,6 +77,7 @@ int main(int argc, char **argv) {
     }
     forking();
     killing();
+    named_pipe();
     executing(argv[0]);
     script(argv[0]);
 }

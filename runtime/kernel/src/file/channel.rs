@@ -44,8 +44,7 @@ struct State {
     /// How much of the first packet has been read.
     consumed: usize,
     unread: usize,
-    reading_closed: bool,
-    writing_closed: bool,
+    is_closed: bool,
 }
 
 impl Channel {
@@ -58,27 +57,24 @@ impl Channel {
         self.state.lock().unread
     }
 
-    pub fn close_reading(&self) {
-        let mut state = self.state.lock();
-        (state.reading_closed, state.consumed, state.unread) = (true, 0, 0);
-        let dropped = std::mem::take(&mut state.packets);
-        drop((state, dropped));
+    /// While a channel is closed, writes fail, and reads give end-of-file after what is left.
+    pub fn set_closed(&self, is_closed: bool) {
+        self.state.lock().is_closed = is_closed;
         self.readable.wake_all();
         self.writable.wake_all();
     }
 
-    pub fn close_writing(&self) {
-        self.state.lock().writing_closed = true;
-        self.readable.wake_all();
-        self.writable.wake_all();
+    /// Closes the channel and drops what is in it, since nobody will read it.
+    pub fn abandon(&self) {
+        self.state.replace(State { is_closed: true, ..State::default() });
+        self.set_closed(true);
     }
 
     /// `IN` if there is something to read, and `PEER_CLOSED` if no more will come.
     pub fn poll_reading(&self, waiter: &mut Waiter) -> Events {
         waiter.watch(&self.readable);
         let state = self.state.lock();
-        Events::IN.only_if(!state.packets.is_empty())
-            | Events::PEER_CLOSED.only_if(state.is_closed())
+        Events::IN.only_if(!state.packets.is_empty()) | Events::PEER_CLOSED.only_if(state.is_closed)
     }
 
     /// `OUT` if a write would make progress, and `ERROR` if it would fail.
@@ -89,7 +85,7 @@ impl Channel {
         }
         let state = self.state.lock();
         Events::OUT.only_if(self.room(&state) >= ATOMIC_WRITE)
-            | Events::ERROR.only_if(state.is_closed())
+            | Events::ERROR.only_if(state.is_closed)
     }
 
     fn room(&self, state: &State) -> usize {
@@ -102,7 +98,7 @@ impl Channel {
 
     pub fn push_unbounded(&self, bytes: &[u8]) {
         let mut state = self.state.lock();
-        if !state.is_closed() && !bytes.is_empty() {
+        if !state.is_closed && !bytes.is_empty() {
             state.push(self.framing, Packet { bytes: bytes.to_vec(), ..Packet::default() });
             drop(state);
             self.readable.wake_all();
@@ -125,7 +121,7 @@ impl Channel {
             patience.retry(task, |waiter| {
                 waiter.watch(&self.writable);
                 let mut state = self.state.lock();
-                ensure(!state.is_closed(), Errno::EPIPE)?;
+                ensure(!state.is_closed, Errno::EPIPE)?;
                 ensure(self.room(&state) >= least, Errno::EAGAIN)?;
                 bytes.truncate(self.room(&state));
                 let packet =
@@ -159,7 +155,7 @@ impl Channel {
             waiter.watch(&self.readable);
             let mut state = self.state.lock();
             let Some(first) = state.packets.front() else {
-                return ensure(state.is_closed(), Errno::EAGAIN).map(|()| Packet::default());
+                return ensure(state.is_closed, Errno::EAGAIN).map(|()| Packet::default());
             };
             let packet = match self.framing {
                 Framing::Messages => first.clone(),
@@ -176,10 +172,6 @@ impl Channel {
 }
 
 impl State {
-    fn is_closed(&self) -> bool {
-        self.reading_closed || self.writing_closed
-    }
-
     fn push(&mut self, framing: Framing, packet: Packet) {
         self.unread += packet.bytes.len();
         let merges = framing == Framing::Stream && packet.files.is_none();

@@ -27,7 +27,7 @@ pub use epoll::{Epoll, EpollEvent};
 pub use eventfd::EventFd;
 pub use locks::{FileLocks, Lock, LockOwner};
 pub use open::open;
-pub use pipe::pipe;
+pub use pipe::{NamedPipes, PIPE_CAPACITY, PipeEnd, pipe};
 pub use regular::Regular;
 pub use stdio::standard_files;
 pub use table::{Fd, FileTable};

@@ -68,6 +68,9 @@ pub fn open(
                     data
                 }
                 (_, Entry::Descriptor(file)) => return Ok(file),
+                (Kind::Fifo, _) => {
+                    return opened!(task.system().named_pipes.open(task, metadata.id(), flags)?);
+                }
                 (Kind::Symlink, _) => return Err(Errno::ELOOP),
                 (Kind::CharacterDevice, _) => return opened!(Device::of(&metadata)?),
                 _ => return Err(Errno::ENXIO),

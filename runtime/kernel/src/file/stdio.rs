@@ -85,7 +85,7 @@ impl FileOps for Stdio {
             }
             (None, Patience::Until(_)) => {
                 while !self.stream.wait_readable(INPUT_INTERVAL) {
-                    task.process.fire_timers(&self.clocks);
+                    task.fire_timers();
                     task.check_interruption()?;
                 }
                 self.read_some(limit)?

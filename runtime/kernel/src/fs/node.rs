@@ -36,9 +36,9 @@ pub trait Directory: Any + Send + Sync {
         Err(Errno::EROFS)
     }
 
-    /// Makes the name of a socket. Where that cannot be done, an empty file serves.
-    fn create_socket(&self, name: &[u8], permissions: u32) -> Result<()> {
-        self.create_file(name, permissions).map(drop)
+    /// Makes a named pipe or the name of a socket. The kernel keeps what flows through them.
+    fn create_special(&self, _name: &[u8], _kind: Kind, _permissions: u32) -> Result<()> {
+        Err(Errno::EROFS)
     }
 
     /// Gives a file another name, in a directory of the same mount.
@@ -126,6 +126,8 @@ pub struct Metadata {
     /// The user and group, if they may be other than the guest's.
     pub owner: Option<(u32, u32)>,
     pub size: u64,
+    /// How many units of 512 bytes it takes up, if that may not follow from its size.
+    pub blocks: Option<u64>,
     /// Since 1970.
     pub modified: Duration,
     /// Which device a device file stands for.
@@ -136,8 +138,9 @@ pub struct Metadata {
 pub type FileId = (u64, u64);
 
 impl Metadata {
-    /// The device of everything that the kernel keeps in memory. It is beyond any host's numbers.
-    pub(crate) const OWN_DEVICE: u64 = 0xfff_0000_0001;
+    /// The device of everything that the kernel keeps in memory. It is the last of the numbers
+    /// that Linux gives to file systems with no disk, so that no host file has it.
+    pub(crate) const OWN_DEVICE: u64 = 0xfff0_00ff;
 
     pub(crate) fn new(kind: Kind, permissions: u32, inode: u64) -> Self {
         Self {
@@ -148,6 +151,7 @@ impl Metadata {
             links: 1,
             owner: None,
             size: 0,
+            blocks: None,
             modified: Duration::ZERO,
             represents: 0,
         }

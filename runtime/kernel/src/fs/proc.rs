@@ -42,6 +42,7 @@ const MACHINE_FILES: &[(&str, Generator)] = &[
     ("loadavg", |_| b"0.00 0.00 0.00 1/1 1\n".into()),
     ("meminfo", meminfo),
     ("mounts", mounts),
+    ("stat", machine_stat),
     ("uptime", |proc| format!("{:.2} 0.00\n", proc.kernel.monotonic().as_secs_f64()).into()),
 ];
 
@@ -198,6 +199,16 @@ fn cpuinfo(proc: &ProcDirectory) -> Vec<u8> {
         )
     };
     (0..count).map(describe).collect::<String>().into()
+}
+
+/// Boehm's collector counts processors here.
+fn machine_stat(proc: &ProcDirectory) -> Vec<u8> {
+    let system = &proc.kernel.0;
+    let numbers = (0..system.config.processors).map(|index| index.to_string());
+    let rows =
+        [" ".into()].into_iter().chain(numbers).map(|it| format!("cpu{it}{}\n", " 0".repeat(10)));
+    let boot = system.clocks.realtime().saturating_sub(system.clocks.monotonic()).as_secs();
+    format!("{}btime {boot}\n", rows.collect::<String>()).into()
 }
 
 fn meminfo(_: &ProcDirectory) -> Vec<u8> {

@@ -40,6 +40,6 @@ impl Connection {
 
     /// Gives the guest end-of-file after what is queued, and makes its writes fail.
     pub fn close(&self) {
-        self.0.close_writing();
+        self.0.set_closed(true);
     }
 }

@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::{Binding, Connection, Domain, Endpoint, Name, Session, SocketAddress};
 use crate::errno::{Result, ensure};
 use crate::file::{CHUNK, Channel, Events, FileOps, Framing, OpenFile, Packet, Patience, transfer};
-use crate::fs::{Follow, Walk};
+use crate::fs::{Follow, Kind, Walk};
 use crate::memory::Buffers;
 use crate::sync::Mutex;
 use crate::wait::Waiter;
@@ -109,8 +109,9 @@ impl Socket {
         if let SocketAddress::Path(path) = &address {
             let entry = Walk::for_process(&task.kernel, &task.process).resolve(path, Follow::No)?;
             let permissions = 0o777 & !task.process.umask.load(Relaxed);
-            let created =
-                entry.vacancy().and_then(|(it, name)| it.create_socket(name, permissions));
+            let created = entry
+                .vacancy()
+                .and_then(|(it, name)| it.create_special(name, Kind::Socket, permissions));
             created
                 .map_err(|error| if error == Errno::EEXIST { Errno::EADDRINUSE } else { error })?;
         }
@@ -218,10 +219,10 @@ impl Socket {
         }
         let (_, peer) = self.peer.get().ok_or(Errno::ENOTCONN)?;
         if reading {
-            self.binding.inbox.close_writing();
+            self.binding.inbox.set_closed(true);
         }
         if let (true, Peer::Socket(outbox)) = (writing, peer) {
-            outbox.close_writing();
+            outbox.set_closed(true);
         }
         Ok(())
     }
@@ -350,7 +351,7 @@ impl FileOps for Socket {
 
 impl Drop for Socket {
     fn drop(&mut self) {
-        self.binding.inbox.close_reading();
+        self.binding.inbox.abandon();
         if self.kind != SocketKind::Datagram {
             // It fails only if there is no connection to end.
             let _ = self.shut_down(false, true);

@@ -7,8 +7,8 @@ use zerocopy::{FromBytes, Immutable, IntoBytes};
 use super::handler::Path;
 use crate::errno::{Result, ensure};
 use crate::file::{
-    self, EventFd, Fd, Lock, LockOwner, O_CLOEXEC, O_NONBLOCK, O_RDWR, OpenFile, Patience, Regular,
-    Seek,
+    self, EventFd, Fd, Lock, LockOwner, O_CLOEXEC, O_NONBLOCK, O_RDWR, OpenFile, PIPE_CAPACITY,
+    Patience, PipeEnd, Regular, Seek,
 };
 use crate::fs::Kind;
 use crate::memory::{Address, Ptr};
@@ -136,6 +136,7 @@ const F_SETLKW: u32 = 7;
 const F_OFD_GETLK: u32 = 36;
 const F_OFD_SETLKW: u32 = 38;
 const F_DUPFD_CLOEXEC: u32 = 1030;
+const F_GETPIPE_SZ: u32 = 1032;
 
 pub fn fcntl(task: &Task, fd: Fd, command: u32, argument: u64) -> Result<u32> {
     let file = task.file(fd)?;
@@ -149,6 +150,9 @@ pub fn fcntl(task: &Task, fd: Fd, command: u32, argument: u64) -> Result<u32> {
         }
         F_GETFD => return Ok((*files().close_on_exec(fd)?).into()),
         F_GETFL => return Ok(file.flags()),
+        F_GETPIPE_SZ => {
+            return file.get::<PipeEnd>().map(|_| PIPE_CAPACITY as u32).ok_or(Errno::EBADF);
+        }
         F_SETFD => *files().close_on_exec(fd)? = argument & 1 != 0,
         F_SETFL => file.set_flags(argument as u32),
         F_GETLK..=F_SETLKW | F_OFD_GETLK..=F_OFD_SETLKW => {

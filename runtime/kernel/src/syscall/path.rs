@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::handler::Path;
 use crate::errno::{Result, ensure};
 use crate::file::{self, Fd, O_CREAT, O_TRUNC, O_WRONLY, OpenDirectory};
-use crate::fs::{Entry, Follow, Walk};
+use crate::fs::{Entry, Follow, Kind, Walk};
 use crate::memory::Address;
 use crate::{Errno, Task};
 
@@ -91,6 +91,21 @@ pub fn mkdirat(task: &Task, directory: Fd, path: Path, mode: u32) -> Result<()> 
     let entry = resolve_name(task, directory, path)?;
     let (directory, name) = entry.vacancy()?;
     directory.create_directory(name, mode & 0o777 & !task.process.umask.load(Relaxed))
+}
+
+pub fn mknod(task: &Task, path: Path, mode: u32) -> Result<()> {
+    mknodat(task, Fd::CWD, path, mode)
+}
+
+pub fn mknodat(task: &Task, directory: Fd, path: Path, mode: u32) -> Result<()> {
+    let entry = resolve_name(task, directory, path)?;
+    let (directory, name) = entry.vacancy()?;
+    let permissions = mode & 0o777 & !task.process.umask.load(Relaxed);
+    let kinds = [Kind::Anonymous, Kind::Regular, Kind::Fifo, Kind::Socket];
+    match kinds.into_iter().find(|kind| *kind as u32 == mode >> 12).ok_or(Errno::EPERM)? {
+        Kind::Anonymous | Kind::Regular => directory.create_file(name, permissions).map(drop),
+        kind => directory.create_special(name, kind, permissions),
+    }
 }
 
 pub fn rmdir(task: &Task, path: Path) -> Result<()> {

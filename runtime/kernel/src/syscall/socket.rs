@@ -89,7 +89,12 @@ pub fn bind(task: &Task, fd: Fd, address: Address, length: u32) -> Result<()> {
 }
 
 pub fn connect(task: &Task, fd: Fd, address: Address, length: u32) -> Result<()> {
-    with_socket(task, fd, |socket, _| socket.connect(task, read_address(task, address, length)?))
+    with_socket(task, fd, |socket, file| {
+        socket.connect(task, read_address(task, address, length)?)?;
+        // The connection is made, but on Linux a TCP handshake never ends within the call.
+        let is_tcp = socket.domain == Domain::Inet && socket.kind == SocketKind::Stream;
+        ensure(!is_tcp || file.flags() & O_NONBLOCK == 0, Errno::EINPROGRESS)
+    })
 }
 
 pub fn listen(task: &Task, fd: Fd) -> Result<()> {

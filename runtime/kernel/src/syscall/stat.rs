@@ -33,11 +33,12 @@ pub struct Stat {
 impl Stat {
     fn of(task: &Task, metadata: Metadata) -> Self {
         let system = task.system();
-        let Metadata { kind, permissions, device, inode, links, owner, size, modified, represents } =
-            system.files.presented(metadata);
-        let (uid, gid) = owner.unwrap_or((system.config.uid, system.config.gid));
-        let mode = (kind as u32) << 12 | permissions;
-        let (block_size, blocks, times) = (PAGE_SIZE, size.div_ceil(512), [modified.into(); 3]);
+        let metadata = system.files.presented(metadata);
+        let Metadata { device, inode, links, size, represents, .. } = metadata;
+        let (uid, gid) = metadata.owner.unwrap_or((system.config.uid, system.config.gid));
+        let mode = (metadata.kind as u32) << 12 | metadata.permissions;
+        let blocks = metadata.blocks.unwrap_or(size.div_ceil(PAGE_SIZE) * (PAGE_SIZE / 512));
+        let (block_size, times) = (PAGE_SIZE, [metadata.modified.into(); 3]);
         Self {
             device,
             inode,
@@ -184,6 +185,34 @@ pub fn fchmod(task: &Task, fd: Fd, mode: u32) -> Result<()> {
 
 pub fn fchmodat(task: &Task, directory: Fd, path: Path, mode: u32) -> Result<()> {
     resolve(task, directory, path, 0)?.change(Change::Permissions(mode & SETTABLE_MODE))
+}
+
+pub fn chown(task: &Task, path: Path) -> Result<()> {
+    resolve(task, Fd::CWD, path, 0)?.metadata().map(drop)
+}
+
+pub fn lchown(task: &Task, path: Path) -> Result<()> {
+    resolve(task, Fd::CWD, path, AT_SYMLINK_NOFOLLOW)?.metadata().map(drop)
+}
+
+pub fn fchown(task: &Task, fd: Fd) -> Result<()> {
+    task.file(fd).map(drop)
+}
+
+pub fn fchownat(
+    task: &Task,
+    directory: Fd,
+    path: Path,
+    _user: u32,
+    _group: u32,
+    flags: u32,
+) -> Result<()> {
+    resolve(task, directory, path, flags)?.metadata().map(drop)
+}
+
+pub fn utime(task: &Task, path: Path, times: Ptr<[i64; 2]>) -> Result<()> {
+    let modified = times.read_optional(task)?.map(|[_, seconds]| Timeval { seconds, fraction: 0 });
+    touch(task, &resolve(task, Fd::CWD, path, 0)?, modified)
 }
 
 pub fn utimes(task: &Task, path: Path, times: Ptr<[Timeval; 2]>) -> Result<()> {

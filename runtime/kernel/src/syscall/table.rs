@@ -37,7 +37,7 @@ syscalls! {
     handled {
         0 read => io::read;
         1 write => io::write;
-        2 open => path::open, Partial("No `O_TMPFILE`, named pipes or host devices");
+        2 open => path::open, Partial("No `O_TMPFILE`; the host's devices lead nowhere");
         3 close => descriptor::close;
         4 stat => stat::stat;
         5 fstat => stat::fstat;
@@ -120,9 +120,9 @@ syscalls! {
         89 readlink => path::readlink;
         90 chmod => stat::chmod;
         91 fchmod => stat::fchmod;
-        92 chown => succeed, Ignored;
-        93 fchown => succeed, Ignored;
-        94 lchown => succeed, Ignored;
+        92 chown => stat::chown, Ignored;
+        93 fchown => stat::fchown, Ignored;
+        94 lchown => stat::lchown, Ignored;
         95 umask => path::umask;
         96 gettimeofday => time::gettimeofday;
         97 getrlimit => system::getrlimit;
@@ -155,7 +155,8 @@ syscalls! {
         129 rt_sigqueueinfo => signal::rt_sigqueueinfo;
         130 rt_sigsuspend => signal::rt_sigsuspend;
         131 sigaltstack => signal::sigaltstack;
-        133 mknod => not_permitted, Refused;
+        132 utime => stat::utime, Partial("Only the time of modification");
+        133 mknod => path::mknod, Partial("No devices");
         135 personality => succeed, Ignored;
         137 statfs => stat::statfs, Partial("Fixed figures");
         138 fstatfs => stat::fstatfs, Partial("Fixed figures");
@@ -223,10 +224,10 @@ syscalls! {
         239 get_mempolicy => not_implemented, Refused;
         247 waitid => process::waitid, Partial("Children never stop, they only end");
         253 inotify_init => not_implemented, Refused;
-        257 openat => path::openat, Partial("No `O_TMPFILE`, named pipes or host devices");
+        257 openat => path::openat, Partial("As `open`");
         258 mkdirat => path::mkdirat;
-        259 mknodat => not_permitted, Refused;
-        260 fchownat => succeed, Ignored;
+        259 mknodat => path::mknodat, Partial("No devices");
+        260 fchownat => stat::fchownat, Ignored;
         262 newfstatat => stat::newfstatat;
         263 unlinkat => path::unlinkat;
         264 renameat => path::renameat;
@@ -282,10 +283,10 @@ syscalls! {
     }
     missing {
         64 semget, 65 semop, 66 semctl, 68 msgget, 69 msgsnd, 70 msgrcv, 71 msgctl, 103 syslog,
-        122 setfsuid, 123 setfsgid, 125 capget, 126 capset, 132 utime, 134 uselib, 136 ustat,
-        139 sysfs, 148 sched_rr_get_interval, 153 vhangup, 154 modify_ldt, 155 pivot_root,
-        156 _sysctl, 159 adjtimex, 163 acct, 167 swapon, 168 swapoff, 171 setdomainname, 172 iopl,
-        173 ioperm, 174 create_module, 175 init_module, 176 delete_module, 177 get_kernel_syms,
+        122 setfsuid, 123 setfsgid, 125 capget, 126 capset, 134 uselib, 136 ustat, 139 sysfs,
+        148 sched_rr_get_interval, 153 vhangup, 154 modify_ldt, 155 pivot_root, 156 _sysctl,
+        159 adjtimex, 163 acct, 167 swapon, 168 swapoff, 171 setdomainname, 172 iopl, 173 ioperm,
+        174 create_module, 175 init_module, 176 delete_module, 177 get_kernel_syms,
         178 query_module, 179 quotactl, 180 nfsservctl, 181 getpmsg, 182 putpmsg, 183 afs_syscall,
         184 tuxcall, 185 security, 205 set_thread_area, 206 io_setup, 207 io_destroy,
         208 io_getevents, 209 io_submit, 210 io_cancel, 211 get_thread_area, 212 lookup_dcookie,

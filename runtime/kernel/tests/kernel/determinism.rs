@@ -65,3 +65,12 @@ fn a_deadlock_is_reported_with_its_threads() {
     let threads = "  thread 100 (guest) is in futex\n  thread 101 (guest) is in futex";
     assert_eq!(exit, Exit::Deadlock(threads.into()));
 }
+
+#[test]
+fn time_jumps_to_an_alarm_when_nothing_else_could_wake_anyone() {
+    let rig = Rig::new(1);
+    let moment = Duration::from_secs(60);
+    rig.kernel.at(moment, |kernel| kernel.stop(Exit::Stopped(format!("{:?}", kernel.monotonic()))));
+    let exit = rig.run(|guest| assert!(guest.call(FUTEX, &[guest.place([])]).is_err()));
+    assert_eq!(exit, Exit::Stopped("60s".into()));
+}

@@ -30,6 +30,7 @@ fn metadata(kind: Kind) -> Metadata {
         links: 1,
         owner,
         size: 4,
+        blocks: Some(4242),
         modified,
         represents: 0,
     }

@@ -81,6 +81,11 @@ impl Directory for HostDirectory {
         fs::symlinkat(target, &self.0, name).map_err(errno)
     }
 
+    fn create_special(&self, name: &[u8], kind: Kind, permissions: u32) -> Result<()> {
+        let kind = if kind == Kind::Socket { FileType::Socket } else { FileType::Fifo };
+        fs::mknodat(&self.0, name, kind, Mode::from_raw_mode(permissions), 0).map_err(errno)
+    }
+
     fn link(&self, name: &[u8], to: &dyn Directory, new_name: &[u8]) -> Result<()> {
         fs::linkat(&self.0, name, &Self::peer(to)?.0, new_name, AtFlags::empty()).map_err(errno)
     }
@@ -181,6 +186,7 @@ fn metadata(stat: fs::Stat) -> Metadata {
         links: stat.st_nlink as _,
         owner: Some((stat.st_uid, stat.st_gid)),
         size: stat.st_size as u64,
+        blocks: Some(stat.st_blocks as u64),
         modified: Duration::new(stat.st_mtime.max(0) as u64, stat.st_mtime_nsec as u32),
         represents: stat.st_rdev,
     }

@@ -269,8 +269,8 @@ impl Directory for MemoryDirectory {
         self.add_file(name, link)
     }
 
-    fn create_socket(&self, name: &[u8], permissions: u32) -> Result<()> {
-        self.add_file(name, MemoryFile::new(&self.storage, Kind::Socket, permissions))
+    fn create_special(&self, name: &[u8], kind: Kind, permissions: u32) -> Result<()> {
+        self.add_file(name, MemoryFile::new(&self.storage, kind, permissions))
     }
 
     fn link(&self, name: &[u8], to: &dyn Directory, new_name: &[u8]) -> Result<()> {
