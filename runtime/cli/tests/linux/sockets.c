@@ -3,6 +3,7 @@
 #include "check.h"
 
 #include <arpa/inet.h>
+#include <ifaddrs.h>
 #include <linux/netlink.h>
 #include <poll.h>
 #include <pthread.h>
@@ -96,7 +97,20 @@ static void passing_a_descriptor(void) {
     CHECK(reads(ends[0], "passed"));
 }
 
+static void interfaces(void) {
+    struct ifaddrs *all;
+    CHECK(getifaddrs(&all) == 0);
+    int loopbacks = 0;
+    for (struct ifaddrs *each = all; each; each = each->ifa_next) {
+        struct sockaddr_in *address = (void *)each->ifa_addr;
+        loopbacks += address && address->sin_family == AF_INET && !strcmp(each->ifa_name, "lo") &&
+                     address->sin_addr.s_addr == htonl(INADDR_LOOPBACK);
+    }
+    CHECK(loopbacks == 1);
+}
+
 int main(void) {
+    interfaces();
     stream(&(struct sockaddr_un){AF_UNIX, "socket"}, sizeof(struct sockaddr_un));
     CHECK(unlink("socket") == 0);
     stream(&(struct sockaddr_in){AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {0}},

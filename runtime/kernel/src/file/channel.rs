@@ -96,10 +96,10 @@ impl Channel {
         }
     }
 
-    pub fn push_unbounded(&self, bytes: &[u8]) {
+    pub fn push_unbounded(&self, packet: Packet) {
         let mut state = self.state.lock();
-        if !state.is_closed && !bytes.is_empty() {
-            state.push(self.framing, Packet { bytes: bytes.to_vec(), ..Packet::default() });
+        if !state.is_closed && !packet.bytes.is_empty() {
+            state.push(self.framing, packet);
             drop(state);
             self.readable.wake_all();
         }

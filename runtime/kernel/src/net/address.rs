@@ -10,7 +10,7 @@ use crate::errno::{Result, ensure};
 pub enum Domain {
     Unix = 1,
     Inet = 2,
-    /// Only for device events, of which there are none.
+    /// For the list of interfaces, and for device events, of which there are none.
     Netlink = 16,
 }
 

@@ -1,6 +1,7 @@
 //! Sockets: Unix, and IPv4 on a loopback that exists only inside the kernel.
 
 mod address;
+mod netlink;
 mod service;
 mod socket;
 

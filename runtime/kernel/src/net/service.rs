@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::Kernel;
-use crate::file::Channel;
+use crate::file::{Channel, Packet};
 
 /// Where a [`Service`] listens for stream connections.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,7 +35,7 @@ impl Connection {
     /// Queues bytes for the guest, and never waits. A guest that leaves too much unread cannot
     /// write until it has caught up.
     pub fn send(&self, bytes: &[u8]) {
-        self.0.push_unbounded(bytes);
+        self.0.push_unbounded(Packet { bytes: bytes.to_vec(), ..Packet::default() });
     }
 
     /// Gives the guest end-of-file after what is queued, and makes its writes fail.

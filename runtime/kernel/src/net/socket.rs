@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Binding, Connection, Domain, Endpoint, Name, Session, SocketAddress};
+use super::{Binding, Connection, Domain, Endpoint, Name, Session, SocketAddress, netlink};
 use crate::errno::{Result, ensure};
 use crate::file::{CHUNK, Channel, Events, FileOps, Framing, OpenFile, Packet, Patience, transfer};
 use crate::fs::{Follow, Kind, Walk};
@@ -236,6 +236,9 @@ impl Socket {
         destination: Option<SocketAddress>,
         patience: Patience,
     ) -> Result<usize> {
+        if self.domain == Domain::Netlink {
+            return self.ask_kernel(task, from);
+        }
         let is_datagram = self.kind == SocketKind::Datagram;
         let destination = destination.filter(|_| is_datagram).map(|it| (it, Peer::Addressed));
         let unconnected = if is_datagram { Errno::EDESTADDRREQ } else { Errno::ENOTCONN };
@@ -267,6 +270,19 @@ impl Socket {
                 }
             }
         }
+    }
+
+    fn ask_kernel(&self, task: &Task, from: &Buffers) -> Result<usize> {
+        let inbox = &self.binding.inbox;
+        ensure(inbox.unread() < BUFFER_SIZE, Errno::EAGAIN)?;
+        for bytes in netlink::answer(&from.gather(task, 0, CHUNK)?) {
+            inbox.push_unbounded(Packet {
+                bytes,
+                files: None,
+                sender: Some(SocketAddress::Netlink),
+            });
+        }
+        Ok(from.length())
     }
 
     /// Takes the next message, or at most `limit` bytes of a stream.

@@ -50,12 +50,13 @@ pub fn write_sized(task: &Task, bytes: &[u8], out: Address, length: Ptr<u32>) ->
 fn parse_kind(domain: Domain, kind: u32, protocol: u32) -> Result<SocketKind> {
     const TCP: u32 = 6;
     const UDP: u32 = 17;
+    const ROUTING: u32 = 0;
     const DEVICE_EVENTS: u32 = 15;
     match (domain, kind & !(O_CLOEXEC | O_NONBLOCK), protocol) {
         (Domain::Unix, 1, 0) | (Domain::Inet, 1, 0 | TCP) => Ok(SocketKind::Stream),
         (Domain::Unix, 2, 0) | (Domain::Inet, 2, 0 | UDP) => Ok(SocketKind::Datagram),
         (Domain::Unix, 5, 0) => Ok(SocketKind::SequencedPackets),
-        (Domain::Netlink, 2 | 3, DEVICE_EVENTS) => Ok(SocketKind::Datagram),
+        (Domain::Netlink, 2 | 3, ROUTING | DEVICE_EVENTS) => Ok(SocketKind::Datagram),
         _ => Err(Errno::EPROTONOSUPPORT),
     }
 }

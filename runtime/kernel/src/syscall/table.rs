@@ -76,7 +76,7 @@ syscalls! {
         38 setitimer => time::setitimer, Partial("All three count elapsed time");
         39 getpid => identity::getpid;
         40 sendfile => not_implemented, Refused;
-        41 socket => socket::socket, Partial("Unix, loopback IPv4, inert device events");
+        41 socket => socket::socket, Partial("Unix, loopback IPv4, and netlink that lists the loopback");
         42 connect => socket::connect;
         43 accept => socket::accept;
         44 sendto => message::sendto;
