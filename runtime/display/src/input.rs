@@ -54,7 +54,7 @@ impl FromStr for Button {
             "left" => Ok(Self::Left),
             "middle" => Ok(Self::Middle),
             "right" => Ok(Self::Right),
-            _ => Err(UnknownName { name: name.into(), expected: "`left`, `middle` or `right`" }),
+            _ => Err(UnknownName::new(name, "a button", ["left", "middle", "right"].into_iter())),
         }
     }
 }

@@ -101,13 +101,29 @@ pub struct Key(pub(crate) Keycode);
 /// A name that is no key's, or no button's.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct UnknownName {
-    pub(crate) name: String,
-    pub(crate) expected: &'static str,
+    name: String,
+    expected: &'static str,
+    nearest: Option<&'static str>,
+}
+
+impl UnknownName {
+    pub(crate) fn new(
+        name: &str,
+        expected: &'static str,
+        known: impl Iterator<Item = &'static str>,
+    ) -> Self {
+        const MOST_TYPOS: usize = 2;
+        let typos = |known: &str| strsim::osa_distance(&known.to_lowercase(), &name.to_lowercase());
+        let nearest = known.min_by_key(|known| typos(known));
+        let nearest = nearest.filter(|nearest| typos(nearest) <= MOST_TYPOS.min(name.len() / 2));
+        Self { name: name.into(), expected, nearest }
+    }
 }
 
 impl fmt::Display for UnknownName {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "`{}` is not {}", self.name, self.expected)
+        write!(formatter, "`{}` is not {}", self.name, self.expected)?;
+        self.nearest.map_or(Ok(()), |nearest| write!(formatter, "; did you mean `{nearest}`?"))
     }
 }
 
@@ -124,9 +140,9 @@ impl FromStr for Key {
             let &[character @ 1..=255] = name.to_ascii_lowercase().as_bytes() else { return None };
             KEYCODES.into_iter().find(|&code| keysyms(code)[0] == Keysym::from(character))
         };
-        named.map(|&(_, code, _)| code).or_else(typed).map(Self).ok_or_else(|| UnknownName {
-            name: given.into(),
-            expected: "a key; use a character such as `a` or `/`, or a name such as `Return` or `Up`",
+        named.map(|&(_, code, _)| code).or_else(typed).map(Self).ok_or_else(|| {
+            let known = NAMED_KEYS.iter().map(|key| key.0).chain(ALIASES.map(|(alias, _)| alias));
+            UnknownName::new(given, "a key, such as `a`, `/`, `Return` or `Up`", known)
         })
     }
 }
@@ -183,5 +199,14 @@ mod tests {
         for name in ["", "\0", "!", "Hyper"] {
             assert!(name.parse::<Key>().is_err(), "{name}");
         }
+    }
+
+    #[test]
+    fn a_misspelt_name_gets_a_suggestion() {
+        let nearest = |name: &str| name.parse::<Key>().unwrap_err().nearest;
+        assert_eq!(
+            ["Entre", "pageup", "Hyper"].map(nearest),
+            [Some("Enter"), Some("Page_Up"), None]
+        );
     }
 }
