@@ -39,6 +39,7 @@ milestones:
   - { name: engine, text: Initialize engine version }
   - { name: reloading, text: Begin MonoManager ReloadAssembly }
   - { name: reloaded, text: Completed reload }
+never: [Exception]
 redact: ['[\d.]+ seconds']
 
 # The first message is the state after the reset.

@@ -1,21 +1,26 @@
 //! Replays games, and compares what they log, draw and send with snapshots.
 //!
-//! A [`Scenario`] says what to run and what to look for. [`test`] starts a child `gex`, in which a
-//! [`Stage`] plays the scenario and leaves a record in a run folder. The parent then judges that
-//! record, so a runtime that crashes or hangs still gets a verdict.
+//! A [`Scenario`] says what to run and what to look for, and a [`Case`] adds a seed and runtime
+//! options. A [`Runner`] starts a child `gex`, in which a [`Stage`] plays the case and writes a
+//! timeline into a run folder. The parent judges that folder, so a runtime that crashes or hangs
+//! still gets an [`Outcome`].
 
-mod judge;
+mod files;
 mod native;
+mod outcome;
 mod peer;
 mod play;
 mod project;
-mod record;
-mod runner;
+mod run;
 mod scenario;
 mod snapshot;
+mod source;
+mod timeline;
 
-pub use play::Stage;
+pub use outcome::{Outcome, Verdict};
+pub use play::{Recording, Stage};
 pub use project::Project;
-pub use runner::{Outcome, PLAY_COMMAND, table, test};
+pub use run::{Case, Check, PLAY_COMMAND, Runner, table};
 pub use scenario::Scenario;
-pub use snapshot::OnChange;
+pub use snapshot::{Pending, stale_snapshots};
+pub use timeline::Ending;

@@ -1,6 +1,7 @@
 //! The scripted TCP peer, as a state machine: the game's bytes in, replies and messages out.
 
 use anyhow::{Context, Result, bail, ensure};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -8,7 +9,8 @@ use serde::de::IgnoredAny;
 const MOST_STEPS: u64 = 1_000_000;
 const LONGEST_MESSAGE: usize = 16 << 20;
 
-#[derive(Clone, Deserialize)]
+/// A TCP server that the game connects to.
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Script {
     /// Where it listens in the guest's loopback.
@@ -17,7 +19,7 @@ pub struct Script {
     script: Vec<Step>,
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 enum Step {
     Send(String),
@@ -34,7 +36,7 @@ enum Step {
 }
 
 /// How the end of a message is found.
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Framing {
     Line,

@@ -61,6 +61,11 @@ impl Project {
         Ok(folder)
     }
 
+    /// Where `gex test` leaves its reports.
+    pub fn report_folder(&self) -> PathBuf {
+        self.root.join("target/report")
+    }
+
     pub(crate) fn snapshots(&self) -> PathBuf {
         self.root.join("snapshots")
     }

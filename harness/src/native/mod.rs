@@ -14,32 +14,34 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use duct::cmd;
 
 use crate::peer::{self, Output, Peer};
-use crate::record::{self, LOG_FILE, Record, STDOUT_FILE};
-use crate::runner::run_for;
-use crate::scenario::{HOME, NativeComparison};
-use crate::{Project, Scenario};
+use crate::run::run_for;
+use crate::scenario::{HOME, NativeComparison, Text};
+use crate::timeline::{self, Event, LOG_FILE, Timeline};
+use crate::{Scenario, files};
 
+const STDOUT_FILE: &str = "stdout.txt";
 const LOADER: &str = "/lib64/ld-linux-x86-64.so.2";
 
-/// Runs the scenario natively in `folder`, and says how far `record` agrees with that.
+/// Runs the scenario natively in `folder`, and says how far `timeline` agrees with that.
 pub fn compare(
-    project: &Project,
     scenario: &Scenario,
+    mounts: &[(String, PathBuf)],
     wanted: &NativeComparison,
-    record: &Record,
+    timeline: &Timeline,
     folder: &Path,
 ) -> Result<String> {
     if !cfg!(target_arch = "x86_64") || !Path::new(LOADER).exists() {
         return Ok(format!("native comparison SKIPPED: this host has no {LOADER}"));
     }
-    let messages = run(project, scenario, folder).map_err(|error| {
-        anyhow!("the native run failed: {error:#}\n{}", record::tail(&folder.join(LOG_FILE)))
+    let messages = run(scenario, mounts, folder).map_err(|error| {
+        anyhow!("the native run failed: {error:#}\n{}", timeline::tail(&folder.join(LOG_FILE)))
     })?;
 
     let mut agreed = Vec::new();
     if wanted.stdout {
-        let [native, ours] = [&record::read_text(&folder.join(STDOUT_FILE)), &record.stdout]
-            .map(|text| text.lines().map(|line| scenario.redacted(line)).collect::<Vec<_>>());
+        let native = files::read_output(&folder.join(STDOUT_FILE));
+        let [native, ours] = [native.lines().collect(), timeline.stdout()]
+            .map(|lines| lines.iter().map(|line| scenario.redacted(line)).collect::<Vec<_>>());
         if let Some(index) =
             (0..native.len().max(ours.len())).find(|it| native.get(*it) != ours.get(*it))
         {
@@ -53,12 +55,16 @@ pub fn compare(
         agreed.push(format!("{} lines as natively", ours.len()));
     }
     if let NativeComparison { messages: count @ 1.., tolerance, .. } = *wanted {
+        let recorded = timeline.select(|event| match event {
+            Event::Message { text, .. } => text.as_ref(),
+            _ => None,
+        });
         ensure!(
-            messages.len().min(record.messages.len()) >= count,
+            messages.len().min(recorded.len()) >= count,
             "the peer records fewer than {count} messages"
         );
         let mut largest = 0_f64;
-        for ((native, ours), number) in messages.iter().zip(&record.messages).zip(1..) {
+        for ((native, ours), number) in messages.iter().zip(recorded).zip(1..) {
             let difference = numbers::largest_difference(native, ours, tolerance);
             largest = largest.max(
                 difference.map_err(|it| anyhow!("message {number} is not as natively: {it}"))?,
@@ -70,16 +76,21 @@ pub fn compare(
 }
 
 /// Returns the messages that the peer recorded.
-fn run(project: &Project, scenario: &Scenario, folder: &Path) -> Result<Vec<String>> {
+fn run(scenario: &Scenario, mounts: &[(String, PathBuf)], folder: &Path) -> Result<Vec<String>> {
     let home = folder.join("home");
     fs::create_dir_all(&home)?;
-    if let Some(seed) = &scenario.home {
-        cmd!("cp", "-R", seed.join("."), &home).run()?;
+    if let Some(seed) = scenario.home_seed() {
+        files::copy_tree(&seed, &home, false)?;
     }
-    let mut folders = vec![(HOME, home.clone())];
-    for (path, pin) in &scenario.mounts {
-        folders.push((path, project.pin(&pin.0)?));
+    for (path, text) in scenario.home_files() {
+        files::write_whole(&home.join(path), text.as_bytes())?;
     }
+    // The host's own libraries take the place of the root.
+    let mounts = mounts.iter().rev().filter(|(path, _)| path != "/");
+    let folders: Vec<_> = mounts
+        .map(|(path, folder)| (&**path, folder.clone()))
+        .chain([(HOME, home.clone())])
+        .collect();
     let on_host = |word: &str| {
         let mounted = |(path, folder): &(&str, PathBuf)| {
             Some(folder.join(Path::new(word).strip_prefix(path).ok()?))
@@ -88,7 +99,7 @@ fn run(project: &Project, scenario: &Scenario, folder: &Path) -> Result<Vec<Stri
     };
 
     let mut environment: BTreeMap<_, _> =
-        scenario.environment.iter().map(|(key, value)| (&**key, on_host(value))).collect();
+        scenario.environment.iter().map(|(key, Text(value))| (&**key, on_host(value))).collect();
     environment.entry("HOME").or_insert_with(|| home.clone());
     if let Some(time) = scenario.fixed_time {
         let library = folder.join("fixed-time.so");

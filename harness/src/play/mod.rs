@@ -1,38 +1,64 @@
 //! Playing a scenario in this process: joins a [`Player`] to a kernel, its screen and its network.
 
+mod film;
+mod lines;
 mod player;
+mod recording;
+mod service;
 
 use std::io::{self, Write};
-use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
-use std::thread;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, mpsc};
 use std::time::Duration;
+use std::{fs, thread};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use gex_display::{Frame, Input};
-use gex_kernel::{
-    Access, Config, Connection, Directory, Endpoint, Exit, Kernel, Output, Program, Service,
-    Session,
-};
+use gex_kernel::{Access, Config, Directory, Endpoint, Exit, Kernel, Output, Program};
 use gex_machine::{Screen, Viewer};
 
-use self::player::{Player, Source};
-use crate::peer::{self, Peer};
-use crate::record::{Ending, Event};
-use crate::scenario::{HOME, Moment, Name};
+pub use self::film::film_strip;
+use self::player::Player;
+pub use self::recording::Recording;
+use self::service::PeerService;
+use crate::scenario::{Anchor, HOME, Text};
+use crate::timeline::{Ending, Stream};
 use crate::{Project, Scenario};
+
+const COMPLETE: &str = "the scenario is complete";
+
+const DEFAULT_ENVIRONMENT: [(&str, &str); 4] = [
+    ("DISPLAY", Screen::DISPLAY),
+    ("HOME", HOME),
+    ("PATH", "/usr/bin:/bin:/usr/games"),
+    ("USER", "player"),
+];
 
 /// A scenario that is ready to be played.
 pub struct Stage {
-    project: Project,
     scenario: Scenario,
-    player: SharedPlayer,
+    folders: Vec<(String, PathBuf)>,
+    director: Director,
 }
 
 impl Stage {
-    pub fn new(project: Project, scenario: Scenario) -> Result<Self> {
-        let player = Player::new(scenario.clone(), project.run_folder(&scenario.name))?;
-        Ok(Self { project, scenario, player: SharedPlayer(Arc::new(Mutex::new(player))) })
+    /// `folder` takes the run's files. A seed or a folder that is not given is the scenario's own.
+    pub fn new(
+        project: &Project,
+        mut scenario: Scenario,
+        seed: Option<u64>,
+        folder: Option<PathBuf>,
+    ) -> Result<Self> {
+        scenario.seed = seed.unwrap_or(scenario.seed);
+        let folders = scenario.folders(project)?.map_err(|absence| anyhow!(absence))?;
+        let folder = folder.unwrap_or_else(|| project.run_folder(&scenario.name));
+        fs::create_dir_all(&folder)?;
+        let player = Mutex::new(Player::new(scenario.clone(), folder)?);
+        Ok(Self {
+            scenario,
+            folders,
+            director: Director { player: Arc::new(player), screen: Arc::default() },
+        })
     }
 
     /// The settings that the kernel must be made with.
@@ -50,61 +76,57 @@ impl Stage {
         kernel: &Kernel,
         open: fn(&Path) -> io::Result<Arc<dyn Directory>>,
     ) -> Result<()> {
-        let overlay = |path: &str, folder: &Path| {
+        let home = self.scenario.home_seed().map(|seed| (HOME.to_owned(), seed));
+        for (path, folder) in self.folders.iter().chain(&home) {
             let directory =
                 open(folder).with_context(|| format!("cannot open {}", folder.display()))?;
             kernel.mount(path.as_bytes(), directory, Access::Overlay);
-            anyhow::Ok(())
-        };
-        overlay("/", &self.project.pin(&self.scenario.root.0)?)?;
-        kernel.mount_memory(b"/tmp");
-        match &self.scenario.home {
-            Some(seed) => overlay(HOME, seed)?,
-            None => kernel.mount_memory(HOME.as_bytes()),
         }
-        self.scenario
-            .mounts
-            .iter()
-            .try_for_each(|(path, Name(pin))| overlay(path, &self.project.pin(pin)?))
+        kernel.mount_memory(b"/tmp");
+        if home.is_none() {
+            kernel.mount_memory(HOME.as_bytes());
+        }
+        self.scenario.home_files().try_for_each(|(path, text)| {
+            let path = format!("{HOME}/{path}");
+            kernel
+                .write_file(path.as_bytes(), text.as_bytes())
+                .with_context(|| format!("cannot write {path}"))
+        })
     }
 
-    /// Runs the game to its end, or to the time limit, and completes the record.
-    pub fn play(self, kernel: &Kernel) -> Result<()> {
-        let Self { scenario, player, .. } = &self;
-        let screen =
-            Screen::attach(kernel, gex_display::Config::default(), Box::new(player.clone()));
-        let audience = Audience { player: player.clone(), screen };
-        let log = scenario.log.iter().map(|path| (Output::File(path.clone().into()), Source::Log));
-        for (output, source) in
-            log.chain([(Output::Stdout, Source::Stdout), (Output::Stderr, Source::Stderr)])
+    /// Runs the game to its end, or to the time limit, and completes the timeline.
+    pub fn play(self, kernel: &Kernel) -> Result<Ending> {
+        let Self { scenario, director, .. } = &self;
+        director.screen.get_or_init(|| {
+            Screen::attach(kernel, gex_display::Config::default(), Box::new(director.clone()))
+        });
+        let log = scenario.log.iter().map(|path| (Output::File(path.clone().into()), Stream::Log));
+        for (output, stream) in
+            log.chain([(Output::Stdout, Stream::Stdout), (Output::Stderr, Stream::Stderr)])
         {
-            let audience = audience.clone();
-            kernel.watch(output, move |kernel, bytes| audience.hear(kernel, source, bytes));
+            let director = director.clone();
+            kernel.watch(output, move |kernel, bytes| {
+                director.tell(kernel, |player| {
+                    // The other two reach the run's log by themselves.
+                    if stream == Stream::Log {
+                        io::stderr().write_all(bytes)?;
+                    }
+                    player.hear(stream, bytes)
+                });
+            });
         }
         if let Some(script) = &scenario.peer {
-            let peer = Mutex::new(Some(Peer::new(script)));
             kernel.listen(
                 Endpoint::Tcp(script.port),
-                Arc::new(PeerService { audience: audience.clone(), peer }),
+                Arc::new(PeerService::new(director.clone(), script)),
             );
         }
 
-        kernel.start(&self.program())?;
-        let exit = thread::scope(|scope| {
-            let (_running, ended) = mpsc::channel::<()>();
-            let limit = scenario.time_limit.get();
-            scope.spawn(move || {
-                if ended.recv_timeout(Duration::from_secs(limit))
-                    == Err(mpsc::RecvTimeoutError::Timeout)
-                {
-                    kernel.stop(Exit::Stopped(format!("the time limit of {limit} s passed")));
-                }
-            });
-            kernel.wait()
-        });
-        let mut player = player.lock();
-        player.finish_lines()?;
-        let ending = match exit {
+        director.tell(kernel, Player::begin);
+        if let Err(error) = kernel.start(&self.program()) {
+            kernel.stop(Exit::Stopped(error.to_string()));
+        }
+        let ending = match wait(kernel, scenario.time_limit.get()) {
             Exit::Code(code) => Ending::Exited(code),
             Exit::Stopped(reason) if reason == COMPLETE => Ending::Complete,
             Exit::Stopped(reason) => Ending::Failed(reason),
@@ -113,7 +135,18 @@ impl Stage {
                 Ending::Failed(format!("every thread waits for another:\n{threads}"))
             }
         };
-        player.record(&Event::Ended(ending))
+        let mut player = director.lock_at(kernel);
+        let after_exit = |player: &mut Player| {
+            player.finish_lines()?;
+            player.reach(&Anchor::Exit);
+            player.perform(kernel, None).map(drop)
+        };
+        let ending = match ending {
+            Ending::Exited(_) => after_exit(&mut player)
+                .map_or_else(|it| Ending::Failed(it.to_string()), |()| ending),
+            _ => ending,
+        };
+        player.end(ending.clone()).map(|()| ending)
     }
 
     fn program(&self) -> Program {
@@ -121,42 +154,64 @@ impl Stage {
         let command =
             scenario.command_with_port(scenario.peer.as_ref().map_or(0, |peer| peer.port));
         let mut environment = scenario.environment.clone();
-        let defaults = [
-            ("DISPLAY", Screen::DISPLAY),
-            ("HOME", HOME),
-            ("PATH", "/usr/bin:/bin:/usr/games"),
-            ("USER", "player"),
-        ];
-        for (key, value) in defaults {
-            environment.entry(key.into()).or_insert_with(|| value.into());
+        for (key, value) in DEFAULT_ENVIRONMENT {
+            environment.entry(key.into()).or_insert_with(|| Text(value.into()));
         }
         Program {
             path: command[0].clone().into(),
             arguments: command.into_iter().map(Vec::from).collect(),
             environment: environment
                 .iter()
-                .map(|(key, value)| format!("{key}={value}").into())
+                .map(|(key, Text(value))| format!("{key}={value}").into())
                 .collect(),
             directory: scenario.directory.as_deref().unwrap_or(HOME).into(),
         }
     }
 }
 
-const COMPLETE: &str = "the scenario is complete";
+/// Waits for the run to end, and ends it after `limit` real seconds.
+fn wait(kernel: &Kernel, limit: u64) -> Exit {
+    thread::scope(|scope| {
+        let (_running, ended) = mpsc::channel::<()>();
+        scope.spawn(move || {
+            if ended.recv_timeout(Duration::from_secs(limit))
+                == Err(mpsc::RecvTimeoutError::Timeout)
+            {
+                kernel.stop(Exit::Stopped(format!("the time limit of {limit} s passed")));
+            }
+        });
+        kernel.wait()
+    })
+}
 
+/// Shares the player among the kernel's callbacks, and carries out what it asks for.
 /// The screen is locked before the player, never after.
 #[derive(Clone)]
-struct SharedPlayer(Arc<Mutex<Player>>);
+struct Director {
+    player: Arc<Mutex<Player>>,
+    screen: Arc<OnceLock<Screen>>,
+}
 
-impl SharedPlayer {
+impl Director {
     fn lock(&self) -> MutexGuard<'_, Player> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.player.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Locks the player and sets its clock to the guest's.
+    fn lock_at(&self, kernel: &Kernel) -> MutexGuard<'_, Player> {
+        let mut player = self.lock();
+        player.now = kernel.monotonic();
+        player
     }
 
     /// Lets the player act, and ends the run if that fails or leaves nothing to wait for.
     fn act<T: Default>(&self, kernel: &Kernel, action: impl FnOnce(&mut Player) -> Result<T>) -> T {
-        let mut player = self.lock();
+        let mut player = self.lock_at(kernel);
         let result = action(&mut player);
+        for moment in player.take_alarms() {
+            let director = self.clone();
+            kernel.at(moment, move |kernel| director.perform_cues(kernel));
+        }
         match &result {
             Err(error) => kernel.stop(Exit::Stopped(format!("{error:#}"))),
             Ok(_) if player.is_complete() => kernel.stop(Exit::Stopped(COMPLETE.into())),
@@ -164,86 +219,32 @@ impl SharedPlayer {
         }
         result.unwrap_or_default()
     }
+
+    /// Tells the player of something that happened away from the screen.
+    fn tell(&self, kernel: &Kernel, news: impl FnOnce(&mut Player) -> Result<()>) {
+        self.act(kernel, news);
+        self.perform_cues(kernel);
+    }
+
+    fn perform_cues(&self, kernel: &Kernel) {
+        let has_cues = self.lock_at(kernel).has_cues_due();
+        let Some(screen) = self.screen.get().filter(|_| has_cues) else { return };
+        let perform =
+            |frame: Option<&Frame>| self.act(kernel, |player| player.perform(kernel, frame));
+        let inputs =
+            screen.with_frame(|frame| perform(Some(frame))).unwrap_or_else(|| perform(None));
+        screen.inject(kernel, inputs);
+    }
 }
 
-impl Viewer for SharedPlayer {
+impl Viewer for Director {
     fn frame(&mut self, kernel: &Kernel, frame: &Frame) -> Vec<Input> {
-        self.act(kernel, |player| player.reach(&Moment::Frame(frame.number), Some(frame)))
+        self.act(kernel, |player| {
+            player.see(frame).and_then(|()| player.perform(kernel, Some(frame)))
+        })
     }
 
     fn warn(&mut self, message: &str) {
         eprintln!("gex: {message}");
-    }
-}
-
-/// Reacts to what happens away from the screen.
-#[derive(Clone)]
-struct Audience {
-    player: SharedPlayer,
-    screen: Screen,
-}
-
-impl Audience {
-    fn hear(&self, kernel: &Kernel, source: Source, bytes: &[u8]) {
-        let reached = self.player.act(kernel, |player| {
-            // The other two reach the run's log by themselves.
-            if source == Source::Log {
-                io::stderr().write_all(bytes)?;
-            }
-            player.hear(source, bytes)
-        });
-        reached.iter().for_each(|moment| self.reach(kernel, moment));
-    }
-
-    fn reach(&self, kernel: &Kernel, moment: &Moment) {
-        let reach =
-            |frame: Option<&Frame>| self.player.act(kernel, |player| player.reach(moment, frame));
-        let inputs =
-            self.screen.with_frame(|frame| reach(Some(frame))).unwrap_or_else(|| reach(None));
-        self.screen.inject(kernel, inputs);
-    }
-}
-
-struct PeerService {
-    audience: Audience,
-    /// The first connection takes it.
-    peer: Mutex<Option<Peer>>,
-}
-
-impl Service for PeerService {
-    fn accept(&self, kernel: &Kernel, connection: Connection) -> Box<dyn Session> {
-        let peer = self.peer.lock().unwrap_or_else(PoisonError::into_inner).take();
-        if peer.is_none() {
-            connection.close();
-        }
-        let mut session = PeerSession { audience: self.audience.clone(), connection, peer };
-        session.receive(kernel, &[]);
-        Box::new(session)
-    }
-}
-
-struct PeerSession {
-    audience: Audience,
-    connection: Connection,
-    /// Absent once its script is over.
-    peer: Option<Peer>,
-}
-
-impl Session for PeerSession {
-    fn receive(&mut self, kernel: &Kernel, bytes: &[u8]) {
-        let Some(peer) = &mut self.peer else { return };
-        let player = &self.audience.player;
-        for output in player.act(kernel, |_| peer.advance(bytes)) {
-            match output {
-                peer::Output::Send(bytes) => self.connection.send(&bytes),
-                peer::Output::Message(bytes) => {
-                    let count = player.act(kernel, |player| player.note_message(&bytes));
-                    self.audience.reach(kernel, &Moment::Message(count));
-                }
-            }
-        }
-        if self.peer.take_if(|peer| peer.is_finished()).is_some() {
-            player.act(kernel, Player::note_peer_finished);
-        }
     }
 }

@@ -1,165 +1,258 @@
 //! Follows a run through its scenario: finds milestones, takes checkpoints, and gives input.
+//!
+//! Whatever the scenario times is a cue. When its anchor comes, a cue is due at once, or waits for
+//! a frame or a time.
 
-use std::fs::File;
+use std::collections::BTreeMap;
 use std::hash::Hasher;
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use gex_display::{Frame, Input};
+use gex_kernel::Kernel;
 use twox_hash::XxHash3_64;
 
-use crate::Scenario;
-use crate::record::{Event, Recorder, STDOUT_FILE};
-use crate::scenario::{Checkpoint, Moment, Name};
+use super::Recording;
+use super::film::Film;
+use super::lines::Lines;
+use crate::scenario::{Anchor, Checkpoint, Name, Offset, Pattern, Seconds, TimedInput};
+use crate::snapshot::Image;
+use crate::timeline::{Ending, Event, Stream, TimelineWriter, printable};
+use crate::{Scenario, files};
 
-const LARGEST_LOG: usize = 64 << 20;
+/// How long a tap or a click lasts, unless it is timed by frames.
+const HOLD: Offset = Offset::Time(Seconds(Duration::from_millis(50)));
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Source {
-    Stdout,
-    Stderr,
-    Log,
+enum Cue {
+    Checkpoint(Checkpoint),
+    Input(TimedInput),
+    Release(Input),
+    /// The milestone with this index must have come.
+    Deadline(usize, Seconds),
 }
 
 pub struct Player {
+    /// The guest's time.
+    pub now: Duration,
+    pub recording: Option<Recording>,
     scenario: Scenario,
     folder: PathBuf,
-    recorder: Recorder,
-    stdout: File,
-    /// For each source, the start of a line that has not ended.
-    partial_lines: [Vec<u8>; 3],
-    bytes_logged: usize,
-    /// How many milestones have been seen in the log.
-    milestones_seen: usize,
-    /// How many milestones and checkpoints have yet to be acted on, and whether the peer is busy.
-    goals_left: usize,
-    messages: u64,
-    /// Covers every recorded message so far.
+    timeline: TimelineWriter,
+    film: Film,
+    lines: Lines,
+    /// Covers every message that the peer has recorded.
     transcript: XxHash3_64,
-    due_next_frame: Vec<Input>,
+    messages: u64,
+    frames: u64,
+    milestones: usize,
+    checkpoints: usize,
+    is_peer_busy: bool,
+
+    due: Vec<Cue>,
+    by_frame: BTreeMap<u64, Vec<Cue>>,
+    by_time: BTreeMap<Duration, Vec<Cue>>,
+    /// The times that the kernel has yet to be told of.
+    alarms: Vec<Duration>,
 }
 
 impl Player {
     pub fn new(scenario: Scenario, folder: PathBuf) -> Result<Self> {
         Ok(Self {
-            recorder: Recorder::create(&folder)?,
-            stdout: File::create(folder.join(STDOUT_FILE))?,
-            partial_lines: Default::default(),
-            bytes_logged: 0,
-            milestones_seen: 0,
-            goals_left: scenario.milestones.len()
-                + scenario.checkpoints.len()
-                + usize::from(scenario.peer.is_some()),
-            messages: 0,
+            now: Duration::ZERO,
+            recording: None,
+            timeline: TimelineWriter::create(&folder)?,
+            film: Film::new(&folder)?,
+            lines: Lines::default(),
             transcript: XxHash3_64::new(),
-            due_next_frame: Vec::new(),
+            messages: 0,
+            frames: 0,
+            milestones: 0,
+            checkpoints: 0,
+            is_peer_busy: scenario.peer.is_some(),
+            due: Vec::new(),
+            by_frame: BTreeMap::new(),
+            by_time: BTreeMap::new(),
+            alarms: Vec::new(),
             scenario,
             folder,
         })
     }
 
     pub fn is_complete(&self) -> bool {
-        self.goals_left == 0 && self.scenario.exit.is_none()
+        let Scenario { exit, milestones, checkpoints, .. } = &self.scenario;
+        let all_came = (self.milestones, self.checkpoints) == (milestones.len(), checkpoints.len());
+        self.recording
+            .as_ref()
+            .map_or(all_came && !self.is_peer_busy && exit.is_none(), Recording::is_over)
     }
 
-    pub fn record(&mut self, event: &Event) -> Result<()> {
-        self.recorder.add(event)
+    pub fn begin(&mut self) -> Result<()> {
+        self.await_milestone();
+        self.reach(&Anchor::Start);
+        Ok(())
     }
 
-    /// Takes some output, and returns the milestones in it.
-    pub fn hear(&mut self, source: Source, bytes: &[u8]) -> Result<Vec<Moment>> {
-        self.bytes_logged += bytes.len();
-        ensure!(self.bytes_logged <= LARGEST_LOG, "the game logged more than 64 MiB");
-        if source == Source::Stdout {
-            self.stdout.write_all(bytes)?;
-        }
-        let mut reached = Vec::new();
-        for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
-            self.partial_lines[source as usize].extend(piece);
-            if piece.ends_with(b"\n") {
-                reached.extend(self.end_line(source)?);
-            }
-        }
-        Ok(reached)
+    pub fn end(&mut self, ending: Ending) -> Result<()> {
+        self.note(Event::Ended(ending))
+    }
+
+    pub fn hear(&mut self, stream: Stream, bytes: &[u8]) -> Result<()> {
+        self.lines
+            .push(stream, bytes)?
+            .into_iter()
+            .try_for_each(|line| self.read_line(stream, line))
     }
 
     /// Looks at the last lines of a run, which may have no line feed.
     pub fn finish_lines(&mut self) -> Result<()> {
-        for source in [Source::Stdout, Source::Stderr, Source::Log] {
-            if !self.partial_lines[source as usize].is_empty() {
-                self.end_line(source)?;
-            }
+        [Stream::Stdout, Stream::Stderr, Stream::Log].into_iter().try_for_each(|stream| {
+            self.lines.take(stream).map_or(Ok(()), |line| self.read_line(stream, line))
+        })
+    }
+
+    fn read_line(&mut self, stream: Stream, line: String) -> Result<()> {
+        self.note(Event::Line { stream, text: line.clone() })?;
+        if let Some(Pattern(regex)) = self.scenario.never.iter().find(|it| it.0.is_match(&line)) {
+            bail!("a line matched `{regex}`, which must never come: {}", printable(&line));
+        }
+        let next = self.scenario.milestones.get(self.milestones);
+        let Some(milestone) = next.filter(|it| it.matches(stream, &line)) else { return Ok(()) };
+        let name = milestone.name.0.clone();
+        self.milestones += 1;
+        self.await_milestone();
+        self.reach(&Anchor::Milestone(name.clone()));
+        self.note(Event::Milestone { name, line })
+    }
+
+    fn await_milestone(&mut self) {
+        if let Some(time) = self.scenario.milestones.get(self.milestones).and_then(|it| it.within) {
+            self.schedule(Some(Offset::Time(time)), Cue::Deadline(self.milestones, time));
+        }
+    }
+
+    pub fn note_message(&mut self, message: &[u8]) -> Result<()> {
+        self.messages += 1;
+        self.transcript.write(&(message.len() as u64).to_le_bytes());
+        self.transcript.write(message);
+        let number = self.messages;
+        let is_compared =
+            self.scenario.native.as_ref().is_some_and(|it| number <= it.messages as u64);
+        let text = is_compared.then(|| String::from_utf8_lossy(message).into());
+        self.reach(&Anchor::Message(number));
+        self.note(Event::Message { number, hash: files::hash_bytes(message), text })
+    }
+
+    pub fn note_peer_finished(&mut self) -> Result<()> {
+        self.is_peer_busy = false;
+        self.note(Event::PeerFinished)
+    }
+
+    pub fn see(&mut self, frame: &Frame) -> Result<()> {
+        let image = Image::of(frame);
+        self.frames += 1;
+        self.note(Event::Frame { number: self.frames, hash: image.hash() })?;
+        self.film.offer(self.frames, &image)?;
+        self.due.extend(self.by_frame.remove(&self.frames).unwrap_or_default());
+        if let Some(recording) = &mut self.recording {
+            let inputs = recording.at_frame(self.frames, &image, &self.folder)?;
+            self.due.extend(inputs.into_iter().map(Cue::Input));
         }
         Ok(())
     }
 
-    fn end_line(&mut self, source: Source) -> Result<Option<Moment>> {
-        let line = std::mem::take(&mut self.partial_lines[source as usize]);
-        let line = String::from_utf8_lossy(&line);
-        let line = line.trim_end_matches(['\r', '\n']);
-        let next = self.scenario.milestones.get(self.milestones_seen);
-        let Some(milestone) = next.filter(|milestone| milestone.matches(line)) else {
-            return Ok(None);
+    /// Sets going the cues that hang on `anchor`.
+    pub fn reach(&mut self, anchor: &Anchor) {
+        let Scenario { checkpoints, input, .. } = &self.scenario;
+        let checkpoints = checkpoints.iter().filter(|it| it.at.anchor == *anchor);
+        let checkpoints = checkpoints.map(|it| (it.at.offset, Cue::Checkpoint(it.clone())));
+        let inputs = input.iter().filter(|it| it.at.anchor == *anchor);
+        let inputs = inputs.map(|it| (it.at.offset, Cue::Input(it.clone())));
+        for (offset, cue) in checkpoints.chain(inputs).collect::<Vec<_>>() {
+            self.schedule(offset, cue);
+        }
+    }
+
+    fn schedule(&mut self, offset: Option<Offset>, cue: Cue) {
+        let cues = match offset {
+            None => &mut self.due,
+            Some(Offset::Frames(count)) => self.by_frame.entry(self.frames + count).or_default(),
+            Some(Offset::Time(Seconds(time))) => {
+                self.alarms.push(self.now + time);
+                self.by_time.entry(self.now + time).or_default()
+            }
         };
-        let name = milestone.name.0.clone();
-        self.milestones_seen += 1;
-        self.record(&Event::Milestone { name: name.clone(), line: line.into() })?;
-        Ok(Some(Moment::Milestone(name)))
+        // A release goes first, so that a key can be tapped again in the next frame.
+        cues.insert(if matches!(cue, Cue::Release(_)) { 0 } else { cues.len() }, cue);
     }
 
-    /// Returns how many messages there have been.
-    pub fn note_message(&mut self, message: &[u8]) -> Result<u64> {
-        self.messages += 1;
-        self.transcript.write(&(message.len() as u64).to_le_bytes());
-        self.transcript.write(message);
-        if self.scenario.native.as_ref().is_some_and(|it| self.messages <= it.messages as u64) {
-            self.record(&Event::Message(String::from_utf8_lossy(message).into()))?;
-        }
-        Ok(self.messages)
+    pub fn take_alarms(&mut self) -> Vec<Duration> {
+        std::mem::take(&mut self.alarms)
     }
 
-    pub fn note_peer_finished(&mut self) -> Result<()> {
-        self.goals_left -= 1;
-        self.record(&Event::PeerFinished)
+    pub fn has_cues_due(&self) -> bool {
+        !self.due.is_empty() || self.by_time.range(..=self.now).next().is_some()
     }
 
-    /// Takes the checkpoints of a moment, and returns its input. `frame` is what is on the screen.
-    pub fn reach(&mut self, moment: &Moment, frame: Option<&Frame>) -> Result<Vec<Input>> {
-        for Checkpoint { name: Name(name), at } in &self.scenario.checkpoints {
-            let value = match at {
-                _ if at != moment => continue,
-                Moment::Message(count) => {
-                    format!("messages 1 to {count}, hash {:016x}", self.transcript.finish())
-                }
-                _ => {
-                    let frame = frame.with_context(|| {
-                        format!("there was no frame for the checkpoint `{name}`")
-                    })?;
-                    save_png(&self.folder.join(format!("{name}.png")), frame)?;
-                    format!("{at}, {}x{}, hash {:016x}", frame.width, frame.height, frame.hash())
-                }
-            };
-            self.recorder.add(&Event::Checkpoint { name: name.clone(), value })?;
-            self.goals_left -= 1;
-        }
+    /// Acts on the cues that are due, and returns their input. `frame` is what is on the screen.
+    pub fn perform(&mut self, kernel: &Kernel, frame: Option<&Frame>) -> Result<Vec<Input>> {
+        let timed = self.by_time.extract_if(..=self.now, |_, _| true).flat_map(|(_, cues)| cues);
         let mut inputs = Vec::new();
-        match moment {
-            Moment::Frame(_) => inputs.append(&mut self.due_next_frame),
-            Moment::Milestone(_) => self.goals_left -= 1,
-            Moment::Message(_) => {}
-        }
-        for input in self.scenario.input.iter().filter(|input| input.at == *moment) {
-            inputs.push(input.action.now);
-            self.due_next_frame.extend(input.action.next_frame);
+        for cue in timed.chain(self.due.drain(..)).collect::<Vec<_>>() {
+            match cue {
+                Cue::Checkpoint(checkpoint) => self.take(&checkpoint, kernel, frame)?,
+                Cue::Release(input) => inputs.push(input),
+                Cue::Input(TimedInput { at, action }) => {
+                    inputs.extend(action.now);
+                    let hold = if matches!(at.offset, Some(Offset::Frames(_))) {
+                        Offset::Frames(1)
+                    } else {
+                        HOLD
+                    };
+                    action
+                        .later
+                        .into_iter()
+                        .for_each(|it| self.schedule(Some(hold), Cue::Release(it)));
+                    self.note(Event::Input(action.text))?;
+                }
+                Cue::Deadline(index, time) => {
+                    ensure!(self.milestones > index, "its deadline of {time} passed")
+                }
+            }
         }
         Ok(inputs)
     }
-}
 
-fn save_png(file: &Path, frame: &Frame) -> Result<()> {
-    let mut encoder =
-        png::Encoder::new(File::create(file)?, frame.width.into(), frame.height.into());
-    encoder.set_color(png::ColorType::Rgb);
-    Ok(encoder.write_header()?.write_image_data(&frame.rgb())?)
+    fn take(
+        &mut self,
+        checkpoint: &Checkpoint,
+        kernel: &Kernel,
+        frame: Option<&Frame>,
+    ) -> Result<()> {
+        let Checkpoint { name: Name(name), at, file, .. } = checkpoint;
+        let value = if let Some(path) = file {
+            let contents = kernel
+                .read_file(path.as_bytes())
+                .with_context(|| format!("{path} could not be read"))?;
+            files::write_whole(&self.folder.join("files").join(name), &contents)?;
+            format!("{path}, {} bytes, hash {}", contents.len(), files::hash_bytes(&contents))
+        } else if checkpoint.is_of_frame() {
+            let image = Image::of(frame.with_context(|| format!("there was no frame at {at}"))?);
+            image.save(&self.folder.join(format!("{name}.png")))?;
+            let content = if checkpoint.is_exact() {
+                format!("hash {}", image.hash())
+            } else {
+                "like its image".into()
+            };
+            format!("{at}, {}x{}, {content}", image.width, image.height)
+        } else {
+            format!("messages 1 to {}, hash {:016x}", self.messages, self.transcript.finish())
+        };
+        self.checkpoints += 1;
+        self.note(Event::Checkpoint { name: name.clone(), value })
+    }
+
+    fn note(&mut self, event: Event) -> Result<()> {
+        self.timeline.add(self.now, event)
+    }
 }

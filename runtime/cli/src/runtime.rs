@@ -11,6 +11,9 @@ pub struct Runtime {
     /// Whose Mono runs a game's C#
     #[arg(long, value_enum, default_value_t)]
     pub mono: Mono,
+    /// The folder of another build of the Mono provider; it must be named `mono`
+    #[arg(long, value_name = "DIR")]
+    provider: Option<PathBuf>,
     /// When x86 code is compiled to wasm; a seeded run does the same at every tier
     #[arg(long, value_enum, default_value_t)]
     tier: Tier,
@@ -42,9 +45,10 @@ enum Tier {
 impl Runtime {
     /// Makes a kernel with nothing mounted but the providers' files.
     pub fn boot(&self, config: Config) -> Result<Kernel> {
+        let provider = self.provider.clone().or_else(mono_folder);
         let options = Options {
             cache: cache_folder(),
-            providers: mono_folder().into_iter().filter(|_| self.mono == Mono::Wasm).collect(),
+            providers: provider.into_iter().filter(|_| self.mono == Mono::Wasm).collect(),
             tier: match self.tier {
                 Tier::Adaptive => gex_native::Tier::Adaptive,
                 Tier::Interpreted => gex_native::Tier::Interpreted,

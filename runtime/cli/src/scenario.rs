@@ -1,12 +1,19 @@
-//! `gex test`, and the child that it starts for each scenario.
+//! The commands that work on scenarios, and the child that plays one.
 
-use std::env;
+use std::io::{self, BufReader};
+use std::num::NonZeroUsize;
+use std::os::fd::AsFd;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::{env, fs, panic, thread};
 
-use anyhow::Result;
-use clap::Args;
-use gex_harness::{OnChange, Project, Scenario, Stage};
+use anyhow::{Context, Result, anyhow, ensure};
+use clap::{Args, Parser};
+use gex_harness::{
+    Case, Check, Ending, Outcome, Pending, Project, Recording, Runner, Scenario, Stage, Verdict,
+};
 use gex_native::host::HostDirectory;
 
 use crate::runtime::Runtime;
@@ -16,50 +23,253 @@ pub struct Test {
     /// Part of a scenario's name, or the path of one
     filter: Option<String>,
     /// Keep the snapshot of each run that gets through its scenario
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["verify", "compare", "seeds", "options"])]
     accept: bool,
+    /// Run twice, and name the first event that differs
+    #[arg(long, conflicts_with = "compare")]
+    verify: bool,
+    /// Run again with these further flags, and find the first frame or line that differs
+    #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
+    compare: Option<String>,
+    /// Run with each of these seeds, such as `7`, `1,5` or `1..50`
+    #[arg(long, value_parser = parse_seeds)]
+    seeds: Option<Seeds>,
+    /// Run with these flags of `gex run`, such as `--mono guest`
+    #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
+    options: Option<String>,
+    /// How many runs there are at a time; by default, one for each processor
+    #[arg(long, short)]
+    jobs: Option<NonZeroUsize>,
+}
+
+#[derive(Clone)]
+struct Seeds(Vec<u64>);
+
+fn parse_seeds(text: &str) -> Result<Seeds> {
+    const MOST: usize = 10_000;
+    let mut seeds = Vec::new();
+    for part in text.split(',') {
+        let (first, last) = part.split_once("..").unwrap_or((part, part));
+        let [first, last] = [first, last].map(|it| it.trim().parse::<u64>());
+        let range = first.and_then(|first| Ok(first..=last?)).ok().filter(|it| !it.is_empty());
+        seeds.extend(
+            range.context("expected a number or a rising range, as in `1..50`")?.take(MOST + 1),
+        );
+        ensure!(seeds.len() <= MOST, "that is more than {MOST} seeds");
+    }
+    Ok(Seeds(seeds))
+}
+
+/// What a scenario's options may be.
+#[derive(Parser)]
+#[command(
+    name = "options",
+    no_binary_name = true,
+    args_override_self = true,
+    disable_help_flag = true
+)]
+struct Options {
+    #[command(flatten)]
+    _runtime: Runtime,
+}
+
+fn current_project() -> Result<Project> {
+    Project::containing(&env::current_dir()?)
+}
+
+fn load(project: &Project, filter: Option<&str>) -> Result<Vec<Scenario>> {
+    project.scenarios(filter)?.iter().map(|file| Scenario::load(file)).collect()
+}
+
+pub fn test(arguments: Test) -> Result<ExitCode> {
+    let Test { filter, accept, verify, compare, seeds, options, jobs } = arguments;
+    let project = current_project()?;
+    let scenarios = load(&project, filter.as_deref())?;
+    let cases_of =
+        |it: &Scenario| Case::all(it.clone(), seeds.clone().map(|it| it.0), options.as_deref());
+    let cases: Vec<_> = scenarios.iter().flat_map(cases_of).collect();
+    for case in &cases {
+        Options::try_parse_from(case.with_options(compare.as_deref().unwrap_or_default()).options)
+            .map_err(|error| {
+                anyhow!("the options for {} are wrong\n{error}", case.scenario.name)
+            })?;
+    }
+    let check = match compare {
+        Some(options) => Check::Options(options),
+        None if verify => Check::Repetition,
+        None if accept => Check::Accepted,
+        None => Check::Snapshot,
+    };
+
+    hide_snapshot_panics();
+    let runner = Runner::new(env::current_exe()?, project.clone());
+    let jobs = jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    // A scenario's other cases are held against the snapshot that its first has just left.
+    let (first, then): (Vec<_>, Vec<_>) = cases.iter().partition(|case| case.proposes || !accept);
+    let outcomes = [first, then].map(|cases| run_all(&runner, &cases, &check, jobs)).concat();
+
+    print!("\n{}", gex_harness::table(&outcomes));
+    if filter.is_none() {
+        for file in gex_harness::stale_snapshots(&project, &scenarios) {
+            println!("No scenario uses {}; delete it if it is stale.", file.display());
+        }
+    }
+    let any_failed = outcomes.iter().any(|outcome| outcome.verdict == Verdict::Failed);
+    Ok(if any_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+/// insta fails by panicking, after it has shown the difference. The harness says the rest.
+fn hide_snapshot_panics() {
+    let report = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        if !panic.payload_as_str().is_some_and(|text| text.starts_with("snapshot assertion")) {
+            report(panic);
+        }
+    }));
+}
+
+/// Tells of each failure as it comes, and returns the outcomes in the order of the cases.
+fn run_all(runner: &Runner, cases: &[&Case], check: &Check, jobs: usize) -> Vec<Outcome> {
+    let next = AtomicUsize::new(0);
+    let outcomes = Mutex::new(vec![Outcome::default(); cases.len()]);
+    let work = || {
+        let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        for (index, case) in indices.map_while(|index| Some((index, cases.get(index)?))) {
+            eprintln!("Playing {}", case.name());
+            let outcome = runner.test(case, check);
+            if outcome.verdict == Verdict::Failed {
+                let Outcome { name, message, .. } = &outcome;
+                eprintln!("{name}: {message}\nRun it alone with: {}", case.command());
+            }
+            outcomes.lock().unwrap_or_else(PoisonError::into_inner)[index] = outcome;
+        }
+    };
+    thread::scope(|scope| (0..jobs.min(cases.len())).for_each(|_| drop(scope.spawn(work))));
+    outcomes.into_inner().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[derive(Args)]
-pub struct Play {
-    file: PathBuf,
+pub struct Review {
+    /// Part of a scenario's name, or the path of one
+    filter: Option<String>,
+    /// Accept every change, without asking
+    #[arg(long, conflicts_with = "reject")]
+    accept: bool,
+    /// Reject every change, without asking
+    #[arg(long)]
+    reject: bool,
+}
+
+pub fn review(Review { filter, accept, reject }: Review) -> Result<ExitCode> {
+    let project = current_project()?;
+    let scenarios = load(&project, filter.as_deref())?;
+    let changes = scenarios.iter().map(|it| (&it.name, Pending::of(&project, &it.name)));
+    let changes: Vec<_> = changes.filter(|(_, pending)| !pending.is_empty()).collect();
+    if changes.is_empty() {
+        println!("There is nothing to review.");
+    }
+    for (name, pending) in changes {
+        println!("{name}\n{}", pending.describe());
+        let mut answer = String::from(if accept {
+            "a"
+        } else if reject {
+            "r"
+        } else {
+            ""
+        });
+        if answer.is_empty() {
+            println!(
+                "The pictures are in {}.",
+                project.report_folder().join("index.html").display()
+            );
+            eprint!("[a]ccept, [r]eject or [s]kip? ");
+            io::stdin().read_line(&mut answer)?;
+        }
+        let done = match &*answer.trim().to_lowercase() {
+            "a" | "accept" => pending.accept().map(|()| "Accepted")?,
+            "r" | "reject" => pending.reject().map(|()| "Rejected")?,
+            _ => "Skipped",
+        };
+        println!("{done} {name}.");
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+#[derive(Args)]
+pub struct Replay {
+    /// The folder of a run, such as target/runs/doom
+    run: PathBuf,
+}
+
+pub fn replay(Replay { run }: Replay) -> Result<ExitCode> {
+    match Runner::new(env::current_exe()?, current_project()?).replay(&std::path::absolute(run)?) {
+        Ok(agreement) => println!("{agreement}"),
+        Err(error) => {
+            eprintln!("gex: {error:#}");
+            return Ok(ExitCode::FAILURE);
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+#[derive(Args)]
+pub struct Record {
+    /// The name or the path of a scenario
+    scenario: String,
+    /// Write over the scenario's input script
+    #[arg(long)]
+    replace: bool,
     #[command(flatten)]
     runtime: Runtime,
 }
 
-pub fn test(Test { filter, accept }: Test) -> Result<ExitCode> {
-    let project = Project::containing(&env::current_dir()?)?;
-    let files = project.scenarios(filter.as_deref())?;
-    let scenarios: Vec<_> = files.iter().map(|file| Scenario::load(file)).collect::<Result<_>>()?;
-    let on_change = if accept { OnChange::Accept } else { OnChange::Fail };
-    let gex = env::current_exe()?;
-
-    // insta fails by panicking, after it has shown the difference. The harness says the rest.
-    let report_panic = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| {
-        if !panic.payload_as_str().is_some_and(|text| text.starts_with("snapshot assertion")) {
-            report_panic(panic);
-        }
-    }));
-
-    let mut outcomes = Vec::new();
-    for scenario in &scenarios {
-        eprintln!("Playing {}", scenario.name);
-        let outcome = gex_harness::test(&gex, &project, scenario, on_change);
-        if let Err(error) = &outcome.result {
-            eprintln!("{}: {error:#}", scenario.name);
-        }
-        outcomes.push(outcome);
+pub fn record(Record { scenario: filter, replace, runtime }: Record) -> Result<ExitCode> {
+    let project = current_project()?;
+    let mut scenarios = load(&project, Some(&filter))?;
+    if scenarios.len() > 1 {
+        scenarios.retain(|scenario| scenario.name == filter);
     }
-    print!("\n{}", gex_harness::table(&outcomes));
-    let all_passed = outcomes.iter().all(|outcome| outcome.result.is_ok());
-    Ok(if all_passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    let scenario =
+        scenarios.pop().with_context(|| format!("several scenarios match `{filter}`"))?;
+    // The game gets an empty input, as it does when the script is played.
+    let commands = fs::File::from(io::stdin().as_fd().try_clone_to_owned()?);
+    rustix::stdio::dup2_stdin(fs::File::open("/dev/null")?)?;
+
+    let (stage, script) =
+        Recording::stage(&project, scenario, Box::new(BufReader::new(commands)), replace)?;
+    let ending = perform(stage, &runtime)?;
+    eprintln!("\nThe input is in {}.", script.display());
+    ensure!(!matches!(ending, Ending::Failed(_)), "the run ended because {ending}");
+    Ok(ExitCode::SUCCESS)
 }
 
-pub fn play(Play { file, runtime }: Play) -> Result<ExitCode> {
-    let stage = Stage::new(Project::containing(&env::current_dir()?)?, Scenario::load(&file)?)?;
+#[derive(Args)]
+#[command(args_override_self = true)]
+pub struct Play {
+    file: PathBuf,
+    #[arg(long)]
+    seed: Option<u64>,
+    /// Where the run's files go
+    #[arg(long)]
+    folder: Option<PathBuf>,
+    #[command(flatten)]
+    runtime: Runtime,
+}
+
+pub fn play(Play { file, seed, folder, runtime }: Play) -> Result<ExitCode> {
+    // However `gex test` ends, it leaves no game behind.
+    rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
+    let stage = Stage::new(&current_project()?, Scenario::load(&file)?, seed, folder)?;
+    perform(stage, &runtime).map(|_| ExitCode::SUCCESS)
+}
+
+fn perform(stage: Stage, runtime: &Runtime) -> Result<Ending> {
     let kernel = runtime.boot(stage.config())?;
     stage.mount(&kernel, HostDirectory::open)?;
-    stage.play(&kernel)?;
+    stage.play(&kernel)
+}
+
+pub fn schema() -> Result<ExitCode> {
+    print!("{}", Scenario::schema());
     Ok(ExitCode::SUCCESS)
 }

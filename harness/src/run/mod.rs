@@ -1,0 +1,256 @@
+//! Testing a case from outside: starts the child that plays it, and gives the verdict.
+
+mod case;
+mod judge;
+mod manifest;
+
+use std::ffi::OsString;
+use std::fmt::Write;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use duct::{Expression, cmd};
+
+pub use self::case::Case;
+use self::manifest::Manifest;
+use crate::outcome::Reached;
+use crate::snapshot::{Comparison, Pending};
+use crate::timeline::{self, Event, LOG_FILE, Timeline};
+use crate::{Outcome, Project, Scenario, Verdict, files, native, play};
+
+/// The subcommand of `gex` that plays one case. It runs in the project's folder.
+pub const PLAY_COMMAND: &str = "play-scenario";
+
+/// How long a child has to end by itself after its time limit.
+const GRACE: Duration = Duration::from_secs(10);
+
+/// What a run is held against.
+#[derive(Clone)]
+pub enum Check {
+    Snapshot,
+    /// The snapshot, after accepting whatever the run proposes.
+    Accepted,
+    /// The snapshot, and then a second run, which must be the same in every event and its time.
+    Repetition,
+    /// Not the snapshot, but a run with these further options, which must log and draw the same.
+    Options(String),
+}
+
+#[derive(Clone)]
+pub struct Runner {
+    gex: PathBuf,
+    project: Project,
+}
+
+/// The folders that a scenario mounts, by guest path.
+type Mounts = [(String, PathBuf)];
+
+impl Runner {
+    pub fn new(gex: PathBuf, project: Project) -> Self {
+        Self { gex, project }
+    }
+
+    /// Plays a case, judges it, and leaves the outcome in the run's folder.
+    pub fn test(&self, case: &Case, check: &Check) -> Outcome {
+        let start = Instant::now();
+        let name = case.name();
+        let mut outcome =
+            Outcome { folder: self.project.run_folder(&name), name, ..Outcome::default() };
+        let result = files::make_empty_folder(&outcome.folder)
+            .and_then(|()| case.scenario.folders(&self.project));
+        (outcome.verdict, outcome.message) = match result {
+            Err(error) => (Verdict::Failed, format!("{error:#}")),
+            Ok(Err(absence)) => (Verdict::Skipped, absence),
+            Ok(Ok(mounts)) => {
+                match (self.judge(case, &mounts, check, &mut outcome), &case.scenario.known_failure)
+                {
+                    (Ok(checked), None) => (Verdict::Passed, checked),
+                    (Ok(_), Some(_)) => {
+                        (Verdict::Failed, "it passes now: remove its `known_failure`".into())
+                    }
+                    (Err(error), None) => (Verdict::Failed, format!("{error:#}")),
+                    (Err(error), Some(reason)) => {
+                        (Verdict::KnownFailure, format!("{reason}\n{error:#}"))
+                    }
+                }
+            }
+        };
+        outcome.seconds = start.elapsed().as_secs_f64();
+        if let Err(error) = outcome.save() {
+            (outcome.verdict, outcome.message) =
+                (Verdict::Failed, format!("{}\n{error:#}", outcome.message));
+        }
+        outcome
+    }
+
+    /// Returns what was checked.
+    fn judge(
+        &self,
+        case: &Case,
+        mounts: &Mounts,
+        check: &Check,
+        outcome: &mut Outcome,
+    ) -> Result<String> {
+        let (scenario, folder) = (&*case.scenario, outcome.folder.clone());
+        let timeline = self.play(case, mounts, &folder)?;
+        outcome.film = play::film_strip(&folder);
+        for entry in &timeline.0 {
+            if let Event::Milestone { name, line } = entry.event.clone() {
+                outcome.milestones.push(Reached { name, line, seconds: entry.seconds() });
+            }
+        }
+        let second_run = |case: &Case| self.play(case, mounts, &folder.join("second"));
+        if let Check::Options(options) = check {
+            let other = second_run(&case.with_options(options))?;
+            if let Some(parting) = timeline.first_parting(&other, ["without", "with"], scenario) {
+                bail!(parting);
+            }
+        }
+
+        let mut comparison = Comparison { project: &self.project, scenario, proposes: false };
+        if let Err(error) = judge::check_complete(scenario, &timeline) {
+            // The frames that were reached often show what went wrong.
+            drop(comparison.check(&timeline, outcome));
+            bail!("{error}\n{}", timeline::tail(&folder.join(LOG_FILE)));
+        }
+        let counts =
+            [(scenario.milestones.len(), "milestone"), (scenario.checkpoints.len(), "checkpoint")];
+        let counts = counts.iter().filter(|(count, _)| *count > 0);
+        let mut checked: Vec<_> = counts
+            .map(|(n, what)| format!("{n} {what}{}", if *n == 1 { "" } else { "s" }))
+            .collect();
+        checked.extend(scenario.exit.map(|code| format!("exit {code}")));
+        if let Check::Options(options) = check {
+            return Ok(format!("{}, the same with {options}", checked.join(", ")));
+        }
+        if let Some(wanted) = &scenario.native {
+            checked.push(native::compare(
+                scenario,
+                mounts,
+                wanted,
+                &timeline,
+                &folder.join("native"),
+            )?);
+        }
+
+        comparison.proposes = case.proposes;
+        if case.proposes && matches!(check, Check::Accepted) {
+            drop(comparison.check(&timeline, &mut outcome.clone()));
+            Pending::of(&self.project, &scenario.name).accept()?;
+            comparison.proposes = false;
+        }
+        comparison
+            .check(&timeline, outcome)
+            .map_err(|it| anyhow!("{it}\nThe run's files are in {}", folder.display()))?;
+        if let Check::Repetition = check {
+            if let Some(divergence) =
+                timeline.first_divergence(&second_run(case)?, ["first", "second"])
+            {
+                bail!(divergence);
+            }
+            checked.push(format!("all {} events twice alike", timeline.0.len()));
+        }
+        Ok(checked.join(", "))
+    }
+
+    /// Repeats the run in `recorded`, with the scenario and the provider that it kept.
+    pub fn replay(&self, recorded: &Path) -> Result<String> {
+        let then = Manifest::load(recorded)?;
+        let scenario = Scenario::load(&recorded.join(&then.scenario))?;
+        let mounts = scenario.folders(&self.project)?.map_err(|absence| anyhow!(absence))?;
+        let case = Case {
+            scenario: Arc::new(scenario),
+            seed: then.seed,
+            options: then.options.clone(),
+            proposes: false,
+        };
+        let folder = self.project.run_folder(&format!("{}.replay", case.name()));
+        ensure!(
+            folder.canonicalize().ok() != recorded.canonicalize().ok(),
+            "that is a replay: move it, or name the first run"
+        );
+        files::make_empty_folder(&folder)?;
+        let now = Manifest::create(
+            &folder,
+            &case,
+            &mounts,
+            &self.gex,
+            &recorded.join(manifest::PROVIDER),
+        )?;
+        now.check_same_inputs(&then)?;
+
+        let (before, again) = (Timeline::read(recorded)?, self.start_child(&case, &folder)?);
+        let build = if now.gex == then.gex { "the same" } else { "another" };
+        let tail = || timeline::tail(&folder.join(LOG_FILE));
+        let ending =
+            again.ending().with_context(|| format!("gex itself failed or hung\n{}", tail()))?;
+        match before.first_divergence(&again, ["recorded", "replayed"]) {
+            Some(divergence) => {
+                bail!("{divergence}\nThe run was recorded by {build} build of gex.")
+            }
+            None => Ok(format!(
+                "All {} events came again, on {build} build of gex, until {ending}.\nThe files are in {}.",
+                again.0.len(),
+                folder.display()
+            )),
+        }
+    }
+
+    fn play(&self, case: &Case, mounts: &Mounts, folder: &Path) -> Result<Timeline> {
+        let installation = self.gex.ancestors().nth(2).unwrap_or(&self.gex);
+        Manifest::create(folder, case, mounts, &self.gex, &installation.join("lib/gex/mono"))?;
+        self.start_child(case, folder)
+    }
+
+    /// Plays a case in a folder that has its manifest, and waits for the end.
+    fn start_child(&self, case: &Case, folder: &Path) -> Result<Timeline> {
+        let mut arguments: Vec<OsString> =
+            vec![PLAY_COMMAND.into(), case.scenario.file.clone().into()];
+        arguments.extend([
+            "--seed".into(),
+            case.seed.to_string().into(),
+            "--folder".into(),
+            folder.into(),
+        ]);
+        arguments.extend(["--provider".into(), folder.join(manifest::PROVIDER).into()]);
+        arguments.extend(case.options.iter().map(OsString::from));
+        let child = cmd(&self.gex, arguments).dir(self.project.root()).stdin_null();
+        let child = child.stderr_to_stdout().stdout_file(File::create(folder.join(LOG_FILE))?);
+        run_for(&child, Duration::from_secs(case.scenario.time_limit.get()).saturating_add(GRACE))
+            .with_context(|| format!("cannot run {}", self.gex.display()))?;
+        let timeline = Timeline::read(folder)?;
+        fs::write(folder.join("timed-log.txt"), timeline.timed_log())?;
+        Ok(timeline)
+    }
+}
+
+/// Runs a command, and kills it after `limit`. Returns its exit status, if it exited.
+pub(crate) fn run_for(command: &Expression, limit: Duration) -> Result<Option<i32>> {
+    const LONGEST: Duration = Duration::from_secs(365 * 86_400);
+    let child = command.unchecked().start()?;
+    if child.wait_timeout(limit.min(LONGEST))?.is_none() {
+        child.kill()?;
+    }
+    Ok(child.wait()?.status.code())
+}
+
+/// A row for each outcome.
+pub fn table(outcomes: &[Outcome]) -> String {
+    let width =
+        outcomes.iter().map(|outcome| outcome.name.len()).fold("scenario".len(), usize::max);
+    let mut table = format!("{:width$}  {:7}  {:>8}\n", "scenario", "result", "time");
+    for Outcome { name, verdict, seconds, message, .. } in outcomes {
+        let verdict = match verdict {
+            Verdict::Passed => "passed",
+            Verdict::Failed => "FAILED",
+            Verdict::Skipped => "skipped",
+            Verdict::KnownFailure => "known",
+        };
+        let summary = message.lines().next().unwrap_or_default();
+        let _ = writeln!(table, "{name:width$}  {verdict:7}  {seconds:6.1} s  {summary}");
+    }
+    table
+}

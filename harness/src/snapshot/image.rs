@@ -1,0 +1,102 @@
+//! Frames as PNG files, and how two of them differ.
+
+use std::fs::File;
+use std::io::BufReader;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use gex_display::Frame;
+
+use crate::files;
+
+#[derive(PartialEq)]
+pub struct Image {
+    pub width: u32,
+    pub height: u32,
+    rgb: Vec<u8>,
+}
+
+impl Image {
+    pub fn of(frame: &Frame) -> Self {
+        Self { width: frame.width.into(), height: frame.height.into(), rgb: frame.rgb() }
+    }
+
+    /// The readback hash.
+    pub fn hash(&self) -> String {
+        files::hash_bytes(&self.rgb)
+    }
+
+    /// Reads any PNG, since an optimiser or an editor may have saved a reference image anew.
+    pub fn load(file: &Path) -> Result<Self> {
+        let read = || {
+            let mut decoder = png::Decoder::new(BufReader::new(File::open(file)?));
+            decoder.set_transformations(png::Transformations::normalize_to_color8());
+            let mut reader = decoder.read_info()?;
+            let size = reader.output_buffer_size().unwrap_or(usize::MAX);
+            ensure!(size <= 1 << 28, "it is too large");
+            let mut samples = vec![0; size];
+            let info = reader.next_frame(&mut samples)?;
+            let pixels = samples.chunks(info.color_type.samples());
+            let rgb =
+                pixels.flat_map(|it| if let [r, g, b, ..] = *it { [r, g, b] } else { [it[0]; 3] });
+            Ok(Self { width: info.width, height: info.height, rgb: rgb.collect() })
+        };
+        read().with_context(|| format!("cannot read {}", file.display()))
+    }
+
+    pub fn to_png(&self, compression: png::Compression) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        let mut encoder = png::Encoder::new(&mut bytes, self.width, self.height);
+        encoder.set_color(png::ColorType::Rgb);
+        encoder.set_compression(compression);
+        encoder.write_header()?.write_image_data(&self.rgb)?;
+        Ok(bytes)
+    }
+
+    pub fn save(&self, file: &Path) -> Result<()> {
+        files::write_whole(file, &self.to_png(png::Compression::Balanced)?)
+    }
+
+    /// Counts the pixels outside `masks` in which a channel differs by more than `allowed`, and
+    /// draws them in magenta on a faded copy. Gives nothing if the sizes differ.
+    pub fn difference(&self, other: &Self, masks: &[[u32; 4]], allowed: u8) -> Option<(u64, Self)> {
+        const DIFFERENT: [u8; 3] = [255, 0, 255];
+        const MASKED: [u8; 3] = [0, 64, 128];
+        ((self.width, self.height) == (other.width, other.height)).then_some(())?;
+        let mut count = 0;
+        let pairs = self.rgb.as_chunks::<3>().0.iter().zip(other.rgb.as_chunks::<3>().0).zip(0..);
+        let rgb = pairs.flat_map(|((ours, theirs), index): (_, u32)| {
+            let (x, y) = (index % self.width, index / self.width);
+            let covers = |&[left, top, width, height]: &[u32; 4]| {
+                x.checked_sub(left).is_some_and(|it| it < width)
+                    && y.checked_sub(top).is_some_and(|it| it < height)
+            };
+            if masks.iter().any(covers) {
+                MASKED
+            } else if ours.iter().zip(theirs).any(|(ours, theirs)| ours.abs_diff(*theirs) > allowed)
+            {
+                count += 1;
+                DIFFERENT
+            } else {
+                ours.map(|channel| channel / 3)
+            }
+        });
+        let image = Self { rgb: rgb.collect(), ..*self };
+        Some((count, image))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn masks_and_the_tolerance_decide_which_pixels_count() {
+        let black = Image { width: 2, height: 2, rgb: vec![0; 12] };
+        let speckled = Image { rgb: vec![0, 0, 0, 0, 9, 0, 0, 0, 3, 200, 0, 0], ..black };
+        let count = |masks: &[_], allowed| black.difference(&speckled, masks, allowed).unwrap().0;
+        assert_eq!([count(&[], 0), count(&[], 3), count(&[], 9)], [3, 2, 1]);
+        assert_eq!([count(&[[1, 1, 1, 1]], 0), count(&[[1, 0, 1, u32::MAX]], 0)], [2, 1]);
+        assert!(black.difference(&Image { width: 4, height: 1, ..speckled }, &[], 255).is_none());
+    }
+}

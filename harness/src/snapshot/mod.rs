@@ -1,0 +1,193 @@
+//! Snapshots. `NAME.snap` is insta's, with a line for each milestone and checkpoint, and
+//! `NAME/CHECKPOINT.png` is a checkpoint's reference image.
+//!
+//! A run never changes them. It proposes `NAME.snap.new` and `NAME/CHECKPOINT.png.new`, which are
+//! renamed when they are accepted, so that no interruption can damage a snapshot.
+
+mod image;
+mod review;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::{env, fs, panic};
+
+use anyhow::{Result, bail};
+
+pub use self::image::Image;
+pub use self::review::{Pending, stale_snapshots};
+use crate::outcome::Picture;
+use crate::scenario::Checkpoint;
+use crate::timeline::{Ending, Timeline};
+use crate::{Outcome, Project, Scenario, files};
+
+/// Milestones and checkpoints are listed apart, since how they interleave may be a race.
+pub fn render(scenario: &Scenario, timeline: &Timeline) -> String {
+    let mut lines = Vec::new();
+    for (milestone, (name, line)) in scenario.milestones.iter().zip(timeline.milestones()) {
+        let kept = milestone.captured(line).unwrap_or_else(|| scenario.redacted(line.trim()));
+        lines.push(format!("milestone {name}: {kept}"));
+    }
+    for checkpoint in &scenario.checkpoints {
+        let taken =
+            timeline.checkpoints().into_iter().filter(|(name, _)| *name == checkpoint.name.0);
+        lines.extend(taken.map(|(name, value)| format!("checkpoint {name}: {value}")));
+    }
+    if scenario.snapshot_stdout {
+        lines.extend(
+            timeline.stdout().iter().map(|line| format!("stdout: {}", scenario.redacted(line))),
+        );
+    }
+    if let (Some(_), Some(Ending::Exited(code))) = (scenario.exit, timeline.ending()) {
+        lines.push(format!("exit: {code}"));
+    }
+    lines.iter().map(|line| format!("{}\n", line.trim_end())).collect()
+}
+
+fn text_file(project: &Project, scenario: &str) -> PathBuf {
+    project.snapshots().join(format!("{scenario}.snap"))
+}
+
+fn proposal_for(file: &Path) -> PathBuf {
+    file.with_added_extension("new")
+}
+
+/// The text in one of insta's files, with a line feed after each line.
+fn read_text(file: &Path) -> Option<String> {
+    let text = insta::Snapshot::from_file(file).ok()?.as_text()?.to_string();
+    Some(text.lines().map(|line| format!("{line}\n")).collect())
+}
+
+fn unified_diff(stored: &str, actual: &str) -> String {
+    similar::TextDiff::from_lines(stored, actual)
+        .unified_diff()
+        .header("stored", "this run")
+        .to_string()
+}
+
+/// As insta decides it.
+fn is_ci() -> bool {
+    env::var("CI").map_or_else(
+        |_| env::var_os("TF_BUILD").is_some(),
+        |it| !matches!(&*it, "" | "0" | "false"),
+    )
+}
+
+/// Compares one run with the snapshots of its scenario.
+pub struct Comparison<'a> {
+    pub project: &'a Project,
+    pub scenario: &'a Scenario,
+    /// Whether what differs is left beside the snapshots for review. In CI nothing is.
+    pub proposes: bool,
+}
+
+impl Comparison<'_> {
+    /// Fails with the first difference. Puts the diff and the pictures in `outcome` either way.
+    pub fn check(&self, timeline: &Timeline, outcome: &mut Outcome) -> Result<()> {
+        let name = &self.scenario.name;
+        let proposes = self.proposes && !is_ci();
+        let actual = render(self.scenario, timeline);
+        if proposes {
+            Pending::of(self.project, name).reject()?;
+            propose_text(self.project, name, &actual);
+        }
+        let stored = read_text(&text_file(self.project, name));
+        let mut differences = Vec::new();
+        if stored.as_ref() != Some(&actual) {
+            outcome.diff = Some(unified_diff(stored.as_deref().unwrap_or_default(), &actual));
+            differences.push(
+                stored
+                    .as_ref()
+                    .map_or("there is no snapshot yet".into(), |it| first_difference(it, &actual)),
+            );
+        }
+        for checkpoint in self.scenario.checkpoints.iter().filter(|it| it.is_of_frame()) {
+            differences.extend(self.check_picture(checkpoint, proposes, outcome)?);
+        }
+        match differences.into_iter().next() {
+            None => Ok(()),
+            Some(first) if proposes => {
+                bail!("{first}\nIf this run is right, keep it with `gex review {name}`")
+            }
+            Some(first) => bail!(first),
+        }
+    }
+
+    /// Says how a frame fails its tolerance. An exact one is judged by its hash in the text.
+    fn check_picture(
+        &self,
+        checkpoint: &Checkpoint,
+        proposes: bool,
+        outcome: &mut Outcome,
+    ) -> Result<Option<String>> {
+        let name = &checkpoint.name.0;
+        let mut picture = Picture {
+            name: name.clone(),
+            actual: format!("{name}.png"),
+            expected: None,
+            difference: None,
+        };
+        let file = outcome.folder.join(&picture.actual);
+        if !file.exists() {
+            return Ok(None);
+        }
+        let reference = self.project.snapshots().join(&self.scenario.name).join(&picture.actual);
+        let expected = reference.exists().then(|| Image::load(&reference)).transpose()?;
+        let tolerance = checkpoint.tolerance.unwrap_or_default();
+        let actual = Image::load(&file)?;
+        let difference =
+            expected.as_ref().map(|it| actual.difference(it, &checkpoint.masks, tolerance.channel));
+        let failure = match &difference {
+            None => Some("has no reference image yet".into()),
+            Some(None) => Some("is not the size of its reference image".into()),
+            Some(Some((count, _))) if *count <= tolerance.pixels => None,
+            Some(Some((count, _))) => Some(format!(
+                "differs from its reference image in {count} pixels, and {} may",
+                tolerance.pixels
+            )),
+        };
+        if failure.is_some() {
+            if expected.is_some() {
+                fs::copy(
+                    &reference,
+                    outcome.folder.join(picture.expected.insert(format!("{name}.expected.png"))),
+                )?;
+            }
+            if let Some(Some((_, image))) = difference {
+                image.save(
+                    &outcome
+                        .folder
+                        .join(picture.difference.insert(format!("{name}.difference.png"))),
+                )?;
+            }
+            if proposes {
+                files::write_whole(&proposal_for(&reference), &fs::read(file)?)?;
+            }
+        }
+        outcome.pictures.push(picture);
+        Ok(failure
+            .filter(|_| !checkpoint.is_exact())
+            .map(|failure| format!("the checkpoint `{name}` {failure}")))
+    }
+}
+
+/// Has insta show what differs, and write its proposal.
+fn propose_text(project: &Project, name: &str, actual: &str) {
+    static TERMINAL: Mutex<()> = Mutex::new(());
+    let _one_diff_at_a_time = TERMINAL.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut settings = insta::Settings::new();
+    settings.set_snapshot_path(project.snapshots());
+    settings.set_prepend_module_to_snapshot(false);
+    settings.set_omit_expression(true);
+    // insta reports a difference by panicking. The caller finds the same one, and names it better.
+    let assert = || settings.bind(|| insta::assert_snapshot!(name, actual));
+    drop(panic::catch_unwind(panic::AssertUnwindSafe(assert)));
+}
+
+fn first_difference(stored: &str, actual: &str) -> String {
+    let same =
+        stored.lines().zip(actual.lines()).take_while(|(stored, actual)| stored == actual).count();
+    let [stored, actual] = [stored, actual].map(|text| text.lines().nth(same));
+    let label = stored.or(actual).and_then(|line| line.split(':').next()).unwrap_or_default();
+    let [stored, actual] = [stored, actual].map(|line| line.unwrap_or("nothing"));
+    format!("the first difference is at {label}\n  expected {stored}\n  but got  {actual}")
+}

@@ -1,0 +1,7 @@
+//! The harness as a user meets it, on projects of their own that share this one's pins.
+
+mod failures;
+mod features;
+mod project;
+mod reproducing;
+mod reviewing;
