@@ -33,7 +33,7 @@ pub fn build(
     let mut wanted: Vec<_> = steps.iter().flat_map(|step| step.tools.clone()).collect();
     for pin in steps.iter().flat_map(|step| &step.pins) {
         wanted.extend(fetch::tools_for(toolchain, pin)?);
-        wanted.push(tools::GIT);
+        wanted.extend(toolchain.layout.patches(pin).exists().then_some(tools::GIT));
     }
     let tools = Tools::require(wanted)?;
 

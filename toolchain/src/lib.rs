@@ -12,16 +12,18 @@ mod layout;
 mod lock;
 mod log;
 pub mod patches;
+mod roots;
 mod step;
 pub mod steps;
 pub mod tools;
 mod update;
 
-pub use files::walk;
+pub use files::{sha256, walk};
 pub use graph::{Outcome, build};
 pub use job::Job;
 pub use layout::Layout;
 pub use lock::Lock;
+pub use roots::{lock_root, unpack_root};
 pub use step::Step;
 pub use update::update_pins;
 

@@ -69,6 +69,10 @@ impl PinnedFile {
 }
 
 impl Lock {
+    pub(crate) fn of_one(name: &str, pin: Pin) -> Self {
+        Self { version: VERSION, pins: [(name.to_owned(), pin)].into() }
+    }
+
     pub(crate) fn read(path: &Path) -> Result<Self> {
         let text = fs::read_to_string(path).map_err(anyhow::Error::from);
         text.and_then(|text| Self::parse(&text))

@@ -20,7 +20,7 @@ pub struct Step {
     pub(crate) pins: Vec<&'static str>,
     pub(crate) tools: Vec<Tool>,
     pub(crate) always: bool,
-    sources: Vec<&'static str>,
+    pub(crate) sources: Vec<&'static str>,
     output: PathBuf,
 }
 

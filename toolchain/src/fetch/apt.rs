@@ -42,30 +42,34 @@ struct Lists {
 
 impl Lists {
     fn apt_get(&self, arguments: impl IntoIterator<Item = impl ToString>) -> Expression {
-        let private = |key, name| format!("-o{key}={}", self.folder.join(name).display());
-        let mut words = vec![
-            private("Dir::Etc::SourceList", "sources.list"),
-            private("Dir::State::Lists", "lists"),
-            private("Dir::State::status", "status"),
-            private("Dir::Cache", "cache"),
-            format!("-c{}", self.folder.join("hooks.conf").display()),
-        ];
-        let options = [
-            "-oDir::Etc::SourceParts=-",
-            "-oDir::Etc::Preferences=-",
-            "-oDir::Etc::PreferencesParts=-",
-            "-oAPT::Architecture=amd64",
-            "-oAPT::Architectures=amd64",
-            "-oAPT::Default-Release=",
-            "-oAPT::Sandbox::User=root",
-            "-oAcquire::Retries=3",
-            "-oAcquire::ForceHash=SHA256",
-            "-oDebug::NoLocking=true",
-            "-q",
-        ];
-        words.extend(options.map(String::from));
-        words.extend(arguments.into_iter().map(|argument| argument.to_string()));
-        cmd("apt-get", words).env("LC_ALL", "C")
+        let settings = format!("-c{}", self.folder.join("apt.conf").display());
+        let arguments = arguments.into_iter().map(|argument| argument.to_string());
+        cmd("apt-get", [settings, "-q".into()].into_iter().chain(arguments)).env("LC_ALL", "C")
+    }
+
+    /// Goes on top of the machine's own settings, which say how to reach its mirror.
+    fn settings(&self) -> String {
+        let folder = self.folder.display();
+        format!(
+            r#"
+            Dir::Cache "{folder}/cache";
+            Dir::Etc::Preferences "{folder}/none";
+            Dir::Etc::PreferencesParts "{folder}/empty";
+            Dir::Etc::SourceList "{folder}/sources.list";
+            Dir::Etc::SourceParts "{folder}/empty";
+            Dir::State::Lists "{folder}/lists";
+            Dir::State::status "{folder}/status";
+            #clear APT::Architectures;
+            #clear APT::Default-Release;
+            #clear APT::Update;
+            APT::Architecture "amd64";
+            APT::Architectures {{ "amd64"; }};
+            APT::Sandbox::User "root";
+            Acquire::ForceHash "SHA256";
+            Acquire::Retries "3";
+            Debug::NoLocking "true";
+            "#
+        )
     }
 }
 
@@ -83,12 +87,10 @@ impl Apt<'_> {
         let entry = format!("{kind} [{options}] {} {} main\n", self.mirror()?, self.suite);
         files::write(&lists.folder.join("sources.list"), entry)?;
         files::write(&lists.folder.join("status"), "")?;
-        files::create_dir(&lists.folder.join("lists/partial"))?;
-        files::create_dir(&lists.folder.join("cache/archives/partial"))?;
-        // The machine's hooks maintain the machine's caches, not these.
-        let no_hooks =
-            "#clear APT::Update::Post-Invoke;\n#clear APT::Update::Post-Invoke-Success;\n";
-        files::write(&lists.folder.join("hooks.conf"), no_hooks)?;
+        files::write(&lists.folder.join("apt.conf"), lists.settings())?;
+        for folder in ["cache/archives/partial", "empty", "lists/partial"] {
+            files::create_dir(&lists.folder.join(folder))?;
+        }
         self.log.run(&lists.apt_get(["update", "--error-on=any"]))?;
         Ok(lists)
     }

@@ -4,7 +4,7 @@ mod builtins;
 mod class_library;
 mod embed;
 mod game;
-mod guest_root;
+pub(crate) mod guest_root;
 mod mono;
 mod mono_tests;
 mod musl;
@@ -29,6 +29,8 @@ pub fn all() -> Vec<Step> {
         embed::step(),
         guest_root::step("base-root"),
         guest_root::step("doom-root"),
+        guest_root::step("scummvm-root"),
         game::step("slm-env-3dball"),
+        game::step("slm-env-tennis"),
     ]
 }
