@@ -32,6 +32,7 @@ pub const GIT: Tool = Tool::any("git", "git");
 pub const GZIP: Tool = Tool::any("gzip", "gzip");
 pub const MAKE: Tool = Tool::any("make", "make");
 pub const MCS: Tool = Tool::any("mcs", "mono-mcs");
+pub const MONO: Tool = Tool::any("mono", "mono-runtime");
 pub const NPM: Tool = Tool::any("npm", "npm");
 pub const XZ: Tool = Tool::any("xz", "xz-utils");
 

@@ -30,7 +30,10 @@
 
 // Mono has these, but not in its public headers.
 mono_bool mono_assembly_name_parse(const char *text, MonoAssemblyName *name);
+MonoDebugSourceLocation *
+mono_debug_lookup_source_location_by_il(MonoMethod *method, uint32_t offset, MonoDomain *domain);
 mono_bool mono_gchandle_is_in_domain(void *handle, MonoDomain *domain);
+MonoMethodSignature *mono_method_signature_checked_slow(MonoMethod *method, MonoError *error);
 int mono_parse_default_optimizations(const char *options);
 char *mono_pmip(void *address);
 void mono_runtime_unhandled_exception_policy_set(int policy);
@@ -41,5 +44,16 @@ void mono_thread_push_appdomain_ref(MonoDomain *domain);
 mono_bool mono_thread_suspend_all_other_threads(void);
 void mono_threads_set_shutting_down(void);
 void mono_verifier_set_mode(int mode);
+
+// The older profiler interface. The first argument of each callback is the embedder's profiler.
+void mono_profiler_install(void *profiler, void (*shut_down)(void *));
+void mono_profiler_install_allocation(void (*allocated)(void *, MonoObject *, MonoClass *));
+void mono_profiler_install_enter_leave(void (*enter)(void *, MonoMethod *),
+                                       void (*leave)(void *, MonoMethod *));
+void mono_profiler_install_gc(void (*event)(void *, int, int), void (*resized)(void *, int64_t));
+void mono_profiler_install_jit_end(void (*compiled)(void *, MonoMethod *, MonoJitInfo *, int));
+void mono_profiler_install_thread(void (*started)(void *, uintptr_t),
+                                  void (*ended)(void *, uintptr_t));
+void mono_profiler_set_events(int events);
 
 #endif

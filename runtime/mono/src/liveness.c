@@ -16,6 +16,8 @@
 #include <mono/metadata/gc-internals.h>
 #include <mono/metadata/tabledefs.h>
 #include <mono/sgen/sgen-client.h>
+#include <pthread.h>
+#include <sys/mman.h>
 
 // Unity's callback has room for this many objects at a time.
 #define REPORT_BATCH 64
@@ -26,11 +28,46 @@ struct UnityLiveness {
     void *data;
     UnityWorldEvent on_started, on_stopped;
 
-    GHashTable *visited;
+    bool in_pass;
     GPtrArray *unscanned;
     MonoObject *batch[REPORT_BATCH];
     int batch_size;
 };
+
+// The states of a pass share one visited set, so that an object is reported once among them all. It
+// has a bit for every place that an object can start, and only the pages over the heap are touched.
+#define SMALLEST_OBJECT 16
+#define VISITED_SIZE ((16UL << 30) / SMALLEST_OBJECT / 8)
+
+static struct {
+    pthread_mutex_t lock;
+    int states;
+    _Atomic uint8_t *visited;
+} pass = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void set_in_pass(UnityLiveness *liveness, bool in_pass) {
+    if (liveness->in_pass == in_pass) {
+        return;
+    }
+    liveness->in_pass = in_pass;
+    pthread_mutex_lock(&pass.lock);
+    if (in_pass && pass.states++ == 0) {
+        pass.visited = mmap(NULL, VISITED_SIZE, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (pass.visited == MAP_FAILED) {
+            gex_fatal("there is no room for the liveness walk");
+        }
+    } else if (!in_pass && --pass.states == 0) {
+        munmap(pass.visited, VISITED_SIZE);
+    }
+    pthread_mutex_unlock(&pass.lock);
+}
+
+static bool claim(MonoObject *object) {
+    uintptr_t index = (uintptr_t)object / SMALLEST_OBJECT;
+    uint8_t bit = 1 << index % 8;
+    return !(__c11_atomic_fetch_or(&pass.visited[index / 8], bit, __ATOMIC_RELAXED) & bit);
+}
 
 static void flush(UnityLiveness *liveness) {
     if (liveness->batch_size) {
@@ -45,13 +82,9 @@ static void visit(UnityLiveness *liveness, MonoObject *object) {
     }
     MonoClass *klass = mono_object_class(object);
     bool wanted = !liveness->filter || mono_class_has_parent(klass, liveness->filter);
-    if (!wanted && !m_class_has_references(klass)) {
+    if ((!wanted && !m_class_has_references(klass)) || !claim(object)) {
         return;
     }
-    if (g_hash_table_lookup(liveness->visited, object)) {
-        return;
-    }
-    g_hash_table_insert(liveness->visited, object, object);
     g_ptr_array_add(liveness->unscanned, object);
     if (wanted) {
         liveness->batch[liveness->batch_size++] = object;
@@ -112,6 +145,7 @@ static void visit_statics(UnityLiveness *liveness, MonoVTable *vtable) {
 
 // Only a class with a vtable has statics, and that list has the generic instances too.
 void mono_unity_liveness_calculation_from_statics(UnityLiveness *liveness) {
+    set_in_pass(liveness, true);
     MonoDomain *domain = mono_domain_get() ? mono_domain_get() : mono_get_root_domain();
     GPtrArray *vtables = mono_domain_memory_manager(domain)->class_vtable_array;
     for (uint32_t i = 0; i < vtables->len; i++) {
@@ -125,28 +159,39 @@ void mono_unity_liveness_calculation_from_statics(UnityLiveness *liveness) {
 
 void mono_unity_liveness_calculation_from_root(MonoObject *root, UnityLiveness *liveness) {
     if (root) {
+        set_in_pass(liveness, true);
         visit_references(liveness, root);
         drain(liveness);
     }
+}
+
+// `reallocate` lets Unity's own runtime avoid malloc while the world is stopped. Ours is safe then,
+// because no thread is ever stopped inside it.
+UnityLiveness *mono_unity_liveness_allocate_struct(MonoClass *filter, uint32_t expected_count,
+                                                   UnityReportObjects report, void *data,
+                                                   void *reallocate) {
+    (void)reallocate;
+    UnityLiveness *liveness = g_new(UnityLiveness, 1);
+    *liveness = (UnityLiveness){
+        .filter = filter,
+        .report = report,
+        .data = data,
+        .unscanned = g_ptr_array_sized_new(expected_count),
+    };
+    if (filter) {
+        mono_class_setup_supertypes(filter);
+    }
+    return liveness;
 }
 
 UnityLiveness *mono_unity_liveness_calculation_begin(MonoClass *filter, uint32_t expected_count,
                                                      UnityReportObjects report, void *data,
                                                      UnityWorldEvent on_started,
                                                      UnityWorldEvent on_stopped) {
-    UnityLiveness *liveness = g_new(UnityLiveness, 1);
-    *liveness = (UnityLiveness){
-        .filter = filter,
-        .report = report,
-        .data = data,
-        .on_started = on_started,
-        .on_stopped = on_stopped,
-        .visited = g_hash_table_new(mono_aligned_addr_hash, NULL),
-        .unscanned = g_ptr_array_sized_new(expected_count),
-    };
-    if (filter) {
-        mono_class_init_internal(filter);
-    }
+    UnityLiveness *liveness =
+        mono_unity_liveness_allocate_struct(filter, expected_count, report, data, NULL);
+    liveness->on_started = on_started;
+    liveness->on_stopped = on_stopped;
     mono_unity_liveness_stop_gc_world(liveness);
     return liveness;
 }
@@ -160,23 +205,23 @@ void mono_unity_liveness_stop_gc_world(UnityLiveness *liveness) {
     if (liveness->on_stopped) {
         liveness->on_stopped();
     }
-    mono_gc_stop_world();
+    mono_unity_stop_gc_world();
 }
 
 void mono_unity_liveness_start_gc_world(UnityLiveness *liveness) {
-    mono_gc_restart_world();
+    mono_unity_start_gc_world();
     if (liveness->on_started) {
         liveness->on_started();
     }
 }
 
-// Ends a pass: each object may be reported again.
+// The pass ends with its last state, and then each object may be reported again.
 void mono_unity_liveness_finalize(UnityLiveness *liveness) {
-    g_hash_table_remove_all(liveness->visited);
+    set_in_pass(liveness, false);
 }
 
 void mono_unity_liveness_free_struct(UnityLiveness *liveness) {
-    g_hash_table_destroy(liveness->visited);
+    set_in_pass(liveness, false);
     g_ptr_array_free(liveness->unscanned, TRUE);
     g_free(liveness);
 }

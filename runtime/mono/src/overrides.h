@@ -6,6 +6,7 @@
 #include <mono/metadata/appdomain.h>
 #include <mono/metadata/assembly.h>
 #include <mono/metadata/class.h>
+#include <mono/metadata/reflection.h>
 
 // runtime.c
 MonoDomain *gex_mono_jit_init(const char *name);
@@ -22,6 +23,9 @@ MonoAssembly *gex_mono_assembly_load_from_full(MonoImage *image, const char *pat
                                                MonoImageOpenStatus *status,
                                                mono_bool reflection_only);
 
+// unity-metadata.c
+MonoCustomAttrInfo *gex_mono_custom_attrs_from_field(MonoClass *klass, MonoClassField *field);
+
 // strings.c
 void gex_mono_free(void *pointer);
 char *gex_mono_field_full_name(MonoClassField *field);
@@ -31,5 +35,6 @@ char *gex_mono_string_to_utf8(MonoString *string);
 char *gex_mono_stringify_assembly_name(MonoAssemblyName *name);
 char *gex_mono_type_full_name(MonoType *type);
 char *gex_mono_type_get_name(MonoType *type);
+char *gex_mono_type_get_name_full(MonoType *type, MonoTypeNameFormat format);
 
 #endif

@@ -6,30 +6,25 @@
 
 #include <dlfcn.h>
 #include <gex/provider.h>
+#include <ifaddrs.h>
+#include <net/if.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#define FUNCTION(name) {#name, (void *)name}
-
 // What the class library asks of libc, for a process that has no guest libc.
-static const struct named_function libc_functions[] = {
-    FUNCTION(getdomainname),
-    FUNCTION(getegid),
-    FUNCTION(geteuid),
-    FUNCTION(getgid),
-    FUNCTION(gethostname),
-    FUNCTION(getpid),
-    FUNCTION(getuid),
-    FUNCTION(isatty),
-    FUNCTION(kill),
-    FUNCTION(uname),
-    FUNCTION(readlink),
-    FUNCTION(realpath),
-    {0},
-};
+#define LIBC_FUNCTIONS(F)                                                                          \
+    F(close)                                                                                       \
+    F(freeifaddrs)                                                                                 \
+    F(getdomainname) F(getegid) F(geteuid) F(getgid) F(gethostname) F(getifaddrs) F(getpid)        \
+        F(getuid) F(if_nametoindex) F(isatty) F(kill) F(readlink) F(realpath) F(socket)            \
+            F(strerror) F(uname)
+
+#define ROW(name) {#name, (void *)name},
+static const struct named_function libc_functions[] = {LIBC_FUNCTIONS(ROW){0}};
 
 static UnityFindPlugin find_plugin;
 
@@ -48,8 +43,10 @@ void *pinvoke_resolve(const char *library, const char *name) {
     if (strcmp(library, "System.Native") == 0) {
         return find(mono_native_functions, name);
     }
-    bool is_libc = strcmp(library, "libc") == 0 || strcmp(library, "libc.so.6") == 0;
-    if (is_libc) {
+    if (strcmp(library, "MonoPosixHelper") == 0) {
+        return find(compression_functions, name);
+    }
+    if (strcmp(library, "libc") == 0 || strcmp(library, "libc.so.6") == 0) {
         void *guest = (void *)gex_guest_symbol(name);
         return guest ? guest : find(libc_functions, name);
     }

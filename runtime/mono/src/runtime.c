@@ -7,7 +7,8 @@
 
 #include <stdio.h>
 
-GEX_SONAMES("libmonobdwgc-2.0.so\nlibmonobdwgc-2.0.so.1\nlibmonosgen-2.0.so.1\n");
+GEX_SONAMES("libmonobdwgc-2.0.so\nlibmonobdwgc-2.0.so.1\nlibmonosgen-2.0.so.1\nlibmono-2.0."
+            "so\nlibmono-2.0.so.1\n");
 
 #define RUNTIME_VERSION "v4.0.30319"
 #define FINALIZER_TIMEOUT_MS 2000
@@ -18,6 +19,10 @@ void mono_install_pinvoke_resolver(void *(*resolver)(const char *, const char *)
 MonoDomain *gex_mono_jit_init_version(const char *name, const char *version) {
     // The class library has one profile, and it runs assemblies built for the older ones.
     (void)version;
+    // Left to itself, Mono would work its folders out from the program's path.
+    if (!mono_assembly_getrootdir()) {
+        mono_set_dirs(NULL, NULL);
+    }
     mono_jit_set_aot_mode(MONO_AOT_MODE_INTERP_ONLY);
     mono_install_pinvoke_resolver(pinvoke_resolve);
 

@@ -51,3 +51,7 @@ char *gex_mono_type_full_name(MonoType *type) {
 char *gex_mono_type_get_name(MonoType *type) {
     return hand_over(mono_type_get_name(type));
 }
+
+char *gex_mono_type_get_name_full(MonoType *type, MonoTypeNameFormat format) {
+    return hand_over(mono_type_get_name_full(type, format));
+}

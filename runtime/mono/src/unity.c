@@ -1,64 +1,14 @@
-// Unity's small additions to Mono's API.
+// Unity's additions for objects, stacks, and starting and stopping.
 
 #include "internals.h"
 
 #include "overrides.h"
 #include "unity.h"
 
-#include <mono/metadata/class-internals.h>
+#include <mono/metadata/debug-helpers.h>
 #include <mono/metadata/object-internals.h>
 #include <mono/metadata/threadpool.h>
-
-int mono_class_get_userdata_offset(void) {
-    return offsetof(MonoClass, user_data);
-}
-
-void *mono_class_get_userdata(MonoClass *klass) {
-    return klass->user_data;
-}
-
-void mono_class_set_userdata(MonoClass *klass, void *data) {
-    klass->user_data = data;
-}
-
-mono_bool mono_class_is_blittable(MonoClass *klass) {
-    return m_class_is_blittable(klass);
-}
-
-mono_bool mono_class_is_generic(MonoClass *klass) {
-    return mono_class_is_gtd(klass);
-}
-
-mono_bool mono_class_is_inflated(MonoClass *klass) {
-    return mono_class_is_ginst(klass);
-}
-
-mono_bool mono_unity_class_is_abstract(MonoClass *klass) {
-    return mono_class_is_abstract(klass);
-}
-
-mono_bool mono_unity_class_is_interface(MonoClass *klass) {
-    return MONO_CLASS_IS_INTERFACE_INTERNAL(klass);
-}
-
-MonoClass *mono_unity_class_get(MonoImage *image, uint32_t token) {
-    ERROR_DECL(error);
-    MonoClass *klass = mono_class_get_checked(image, token, error);
-    mono_error_cleanup(error);
-    return klass;
-}
-
-mono_bool unity_mono_method_is_generic(MonoMethod *method) {
-    return method->is_generic;
-}
-
-mono_bool unity_mono_method_is_inflated(MonoMethod *method) {
-    return method->is_inflated;
-}
-
-MonoMethod *unity_mono_reflection_method_get_method(MonoReflectionMethod *reflected) {
-    return reflected ? reflected->method : NULL;
-}
+#include <mono/utils/mono-threads.h>
 
 MonoArray *mono_unity_array_new_2d(MonoDomain *domain, MonoClass *element, size_t n0, size_t n1) {
     uintptr_t lengths[] = {n0, n1};
@@ -101,25 +51,60 @@ void mono_unity_jit_cleanup(MonoDomain *domain) {
     gex_mono_jit_cleanup(domain);
 }
 
-// Mono no longer keeps a last loader error, so Unity's own runtime gives null too.
-MonoException *mono_unity_loader_get_last_error_and_error_prepare_exception(void) {
-    return NULL;
-}
-
 int mono_unity_runtime_set_main_args(int argc, char **argv) {
     return mono_runtime_set_main_args(argc, argv);
 }
 
-// These three configure parts of Unity's own runtime and class library that ours do not have.
-
-void mono_unity_set_embeddinghostname(const char *name) {
-    (void)name;
+uint32_t mono_unity_allocation_granularity(void) {
+    return 2 * sizeof(void *);
 }
 
-void mono_unity_set_vprintf_func(void *function) {
-    (void)function;
+uint32_t mono_unity_array_object_header_size(void) {
+    return offsetof(MonoArray, vector);
 }
 
-void mono_unity_socket_security_enabled_set(mono_bool enabled) {
-    (void)enabled;
+uint32_t mono_unity_object_header_size(void) {
+    return sizeof(MonoObject);
+}
+
+uint32_t mono_unity_offset_of_array_bounds_in_array_object_header(void) {
+    return offsetof(MonoArray, bounds);
+}
+
+uint32_t mono_unity_offset_of_array_length_in_array_object_header(void) {
+    return offsetof(MonoArray, max_length);
+}
+
+// Twice what the interpreter keeps in reserve, so that Unity gives up before an overflow is thrown.
+#define SUFFICIENT_STACK (512 * 1024)
+
+mono_bool mono_thread_has_sufficient_execution_stack(void) {
+    MonoThreadInfo *thread = mono_thread_info_current_unchecked();
+    char *here = __builtin_frame_address(0);
+    return !thread || here - (char *)thread->stack_start_limit > SUFFICIENT_STACK;
+}
+
+static mono_bool append_frame(MonoMethod *method, int32_t native_offset, int32_t il_offset,
+                              mono_bool is_managed, void *text) {
+    (void)native_offset, (void)il_offset;
+    if (is_managed) {
+        char *name = mono_method_full_name(method, TRUE);
+        g_string_append_printf(text, "%s\n", name);
+        g_free(name);
+    }
+    return FALSE;
+}
+
+// One method a line, innermost first. Unity's filters, which hide its own frames, are not applied.
+int mono_unity_managed_callstack(char *buffer, int size, const void *filters) {
+    (void)filters;
+    if (size <= 0) {
+        return 0;
+    }
+    GString *text = g_string_new("");
+    mono_stack_walk_no_il(append_frame, text);
+    int length = MIN((int)text->len, size - 1);
+    g_strlcpy(buffer, text->str, size);
+    g_string_free(text, TRUE);
+    return length;
 }

@@ -4,6 +4,7 @@
 using System;
 using System.Collections.Generic;
 using System.IO;
+using System.IO.Compression;
 using System.Linq;
 using System.Linq.Expressions;
 using System.Net;
@@ -178,6 +179,25 @@ static class Runtime
         Equal("Saved", AssemblyName.GetAssemblyName(file).Name);
         File.Delete(file);
     }
+
+    static void Compression()
+    {
+        var text = string.Concat(Enumerable.Range(0, 5000).Select(n => n % 7));
+        var packed = new MemoryStream();
+        using (var writer = new StreamWriter(new GZipStream(packed, CompressionMode.Compress, true))) writer.Write(text);
+        Equal(true, packed.Length < 200);
+        packed.Position = 0;
+        Equal(text, new StreamReader(new GZipStream(packed, CompressionMode.Decompress)).ReadToEnd());
+    }
+
+    static void CorruptAssembliesThrow()
+    {
+        var whole = File.ReadAllBytes(typeof(Runtime).Assembly.Location);
+        foreach (var length in new[] { 1, 64, 300, 600, whole.Length / 2 })
+            Throws<BadImageFormatException>(() => Assembly.Load(whole.Take(length).ToArray()));
+    }
+
+    static void HostNames() { Equal(true, Dns.GetHostAddresses("localhost").Contains(IPAddress.Loopback)); }
 
     class Remote : MarshalByRefObject
     {

@@ -1,4 +1,5 @@
 //! The files that a guest sees at `/gex/mono`: the class library that matches our Mono exactly.
+//! Beside them are that release's compiler and assembler, for the tests.
 
 use anyhow::Result;
 
@@ -25,7 +26,7 @@ pub fn step() -> Step {
 }
 
 fn assemble(job: &Job) -> Result<()> {
-    let (packages, output) = (job.work(), job.output());
+    let (packages, output) = (job.work(), job.output().join("files"));
     job.unpack("mono-class-library", &packages)?;
     let (from, to) = (packages.join("usr/lib/mono/4.5"), output.join("lib/mono/4.5"));
     for file in job.files_in(&from)? {
@@ -36,6 +37,9 @@ fn assemble(job: &Job) -> Result<()> {
         }
     }
     job.copy(&from.join("Facades"), &to.join("Facades"))?;
+    for tool in ["mcs.exe", "ilasm.exe", "PEAPI.dll", "Mono.CompilerServices.SymbolWriter.dll"] {
+        job.copy(&from.join(tool), &job.output().join("tools").join(tool))?;
+    }
     let config = "etc/mono/4.5/machine.config";
     job.copy(&packages.join(config), &output.join(config))
 }

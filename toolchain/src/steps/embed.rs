@@ -11,7 +11,7 @@ const ASSEMBLY: &str = "games/embed/Embed.cs";
 
 /// The program exports its symbols because it is its own plugin. It names the guest root's loader
 /// because a Nix compiler would name one in the store.
-const FLAGS: &str = "-O2 -Wall -Wextra -Werror -pthread -rdynamic \
+pub const PROGRAM_FLAGS: &str = "-O2 -Wall -Wextra -Werror -pthread -rdynamic \
     -Wl,--dynamic-linker=/lib64/ld-linux-x86-64.so.2 -ldl";
 
 pub fn step() -> Step {
@@ -21,7 +21,10 @@ pub fn step() -> Step {
 fn build(job: &Job) -> Result<()> {
     let output = job.output();
     let files = [job.source(PROGRAM), "-o".into(), output.join("embed")];
-    job.run(cmd(job.tool(CC)?, files.into_iter().chain(FLAGS.split_whitespace().map(Into::into))))?;
+    job.run(cmd(
+        job.tool(CC)?,
+        files.into_iter().chain(PROGRAM_FLAGS.split_whitespace().map(Into::into)),
+    ))?;
     let assembly = format!("-out:{}", output.join("Embed.dll").display());
     job.run(cmd!(job.tool(MCS)?, "-target:library", "-warnaserror", assembly, job.source(ASSEMBLY)))
 }

@@ -26,6 +26,8 @@ pub fn step() -> Step {
 pub fn flags(job: &Job, tree: &Path, sysroot: &Path) -> Flags {
     Flags::new()
         .with("-fno-strict-aliasing -fwrapv -DHAVE_CONFIG_H -D_GNU_SOURCE")
+        // Assertions name their file, and the module should not depend on where it was built.
+        .with_path(format!("-ffile-prefix-map={}/=", tree.display()))
         .include(job.source(CONFIG))
         .include_system(tree)
         .include_system(tree.join("mono"))
@@ -54,7 +56,7 @@ fn build(job: &Job) -> Result<()> {
     for file in job.files_in(&tree.join("mono"))? {
         let folder = match file.extension().and_then(|extension| extension.to_str()) {
             Some("h" | "def") => "include",
-            Some("cs") => "tests",
+            Some("cs" | "il") => "tests",
             _ => continue,
         };
         job.copy(&file, &output.join(folder).join(file.strip_prefix(&tree)?))?;

@@ -1,45 +1,116 @@
-//! The managed programs that test the provider: Mono's own regression suites, and ours.
+//! The programs that test the provider: Mono's own regression suites and compiler, and ours.
 
 use std::ffi::OsString;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use duct::cmd;
+use wasmparser::{Parser, Payload};
 
-use crate::tools::MCS;
+use super::embed::PROGRAM_FLAGS;
+use crate::tools::{CC, MCS, MONO};
 use crate::{Job, Step};
 
-const OURS: &str = "runtime/mono/tests/Runtime.cs";
+const OURS: &str = "runtime/mono/tests";
 
-/// The suites in `mono/mini` that are written wholly in C# and do not test the JIT's own features.
-const SUITES: &str = "arrays basic basic-calls basic-float basic-long basic-math devirtualization exceptions objects";
+/// The regression suites of `mono/mini`, less the two for SIMD types that only a JIT has.
+const CSHARP_SUITES: &str = "aot-tests arrays basic basic-calls basic-float basic-long basic-math \
+    builtin-types devirtualization exceptions generics gshared objects ratests unaligned";
+
+/// A name that the provider cannot adapt, for the test of how that is reported.
+const UNBOUND: &str = "mono_set_allocator_vtable";
 
 pub fn step() -> Step {
     Step::new("mono-tests", build)
-        .needs(["mono"])
-        .sources([OURS])
-        .tools([MCS])
+        .needs(["mono", "class-library", "provider"])
+        .sources([OURS, "toolchain/src/steps/embed.rs"])
+        .tools([CC, MCS, MONO])
         .output("pins/mono-tests")
 }
 
 fn build(job: &Job) -> Result<()> {
-    let mini = job.output_of("mono")?.join("tests/mono/mini");
-    let suite = |name| {
-        vec![
-            mini.join(format!("{name}.cs")),
-            mini.join("TestDriver.cs"),
-            mini.join("TestHelpers.cs"),
-        ]
-    };
-    let mut programs: Vec<_> = SUITES.split(' ').map(suite).collect();
-    programs.push(vec![job.source(OURS)]);
-    job.for_each("compiling", &programs, |sources| compile(job, sources))
+    let (ours, output) = (job.source(OURS), job.output());
+    let tools = job.output_of("class-library")?.join("tools");
+    job.copy(&tools.join("mcs.exe"), &output.join("mcs.exe"))?;
+    build_suites(job, &tools)?;
+    mcs(job, "Runtime.exe", &[ours.join("Runtime.cs")], &[])?;
+    mcs(job, "Host.dll", &[ours.join("Host.cs")], &[])?;
+
+    build_hollow_library(job)?;
+    let includes = [job.source("runtime/mono/src"), job.output_of("mono")?.join("include")];
+    let mut arguments: Vec<OsString> = vec![ours.join("host.c").into()];
+    arguments.extend(includes.into_iter().flat_map(|folder| ["-isystem".into(), folder.into()]));
+    arguments.extend([output.join("libmono-2.0.so").into(), "-Wl,-rpath,$ORIGIN".into()]);
+    arguments.extend(PROGRAM_FLAGS.split_whitespace().chain(["-o"]).map(Into::into));
+    arguments.push(output.join("host").into());
+    job.run(cmd(job.tool(CC)?, arguments))
 }
 
-/// The program is named after its first source.
-fn compile(job: &Job, sources: &[PathBuf]) -> Result<()> {
-    let name = Path::new(sources[0].file_name().unwrap_or_default()).with_extension("exe");
-    let output = format!("-out:{}", job.output().join(name).display());
-    let flags = ["-unsafe", "-warn:0", &output].map(OsString::from);
-    job.run(cmd(job.tool(MCS)?, flags.into_iter().chain(sources.iter().map(Into::into))))
+fn build_suites(job: &Job, tools: &Path) -> Result<()> {
+    let mini = job.output_of("mono")?.join("tests/mono/mini");
+    let assemble = |source: &str, kind: &str| {
+        let output = format!("-output:{}", job.output().join(format!("{source}.{kind}")).display());
+        let source = mini.join(format!("{source}.il"));
+        job.run(cmd!(job.tool(MONO)?, tools.join("ilasm.exe"), format!("-{kind}"), output, source))
+    };
+    mcs(
+        job,
+        "TestDriver.dll",
+        &["TestDriver.cs", "TestHelpers.cs"].map(|name| mini.join(name)),
+        &[],
+    )?;
+    assemble("generics-variant-types", "dll")?;
+    assemble("MemoryIntrinsics", "dll")?;
+    assemble("iltests", "exe")?;
+
+    let suites: Vec<_> = CSHARP_SUITES.split_whitespace().collect();
+    job.for_each("compiling", &suites, |name| {
+        let extra =
+            if *name == "generics" { "generics-variant-types.dll" } else { "MemoryIntrinsics.dll" };
+        mcs(
+            job,
+            &format!("{name}.exe"),
+            &[mini.join(format!("{name}.cs"))],
+            &["TestDriver.dll", extra],
+        )
+    })
+}
+
+fn mcs(job: &Job, name: &str, sources: &[PathBuf], libraries: &[&str]) -> Result<()> {
+    let in_output = |flag: &str, name: &str| format!("{flag}{}", job.output().join(name).display());
+    let target = if name.ends_with(".dll") { "-target:library" } else { "-target:exe" };
+    let mut arguments: Vec<OsString> =
+        ["-unsafe", "-warn:0", "-define:ARCH_64", target, &in_output("-out:", name)]
+            .map(Into::into)
+            .into();
+    arguments.extend(libraries.iter().map(|library| in_output("-r:", library).into()));
+    arguments.extend(sources.iter().map(Into::into));
+    job.run(cmd(job.tool(MCS)?, arguments))
+}
+
+/// An x86-64 library with an empty function for each of the provider's names. No library that can
+/// be pinned exports those of the newer Unity versions.
+fn build_hollow_library(job: &Job) -> Result<()> {
+    let module = fs::read(job.output_of("provider")?.join("provider.wasm"))?;
+    let mut names = vec![UNBOUND];
+    for payload in Parser::new(0).parse_all(&module) {
+        if let Payload::ExportSection(exports) = payload? {
+            for export in exports {
+                names.extend(export?.name.strip_prefix("guest:"));
+            }
+        }
+    }
+    let functions: String = names.iter().map(|name| format!("void {name}(void) {{}}\n")).collect();
+    job.write(&job.work().join("hollow.c"), functions)?;
+    let library = job.output().join("libmono-2.0.so");
+    job.run(cmd!(
+        job.tool(CC)?,
+        "-shared",
+        "-fPIC",
+        "-Wl,-soname,libmono-2.0.so",
+        "hollow.c",
+        "-o",
+        library
+    ))
 }

@@ -48,6 +48,8 @@ fn build(job: &Job) -> Result<()> {
         "--silent",
         format!("--jobs={}", job.parallelism()),
         "ARCH=wasm64",
+        // The newer allocator maps and unmaps a few pages at a time, thousands of times a second.
+        "MALLOC_DIR=oldmalloc",
         format!("CC={}", job.tool(CLANG)?.display()),
         format!("AR={}", job.tool(LLVM_AR)?.display()),
         format!("RANLIB={}", job.tool(LLVM_RANLIB)?.display()),

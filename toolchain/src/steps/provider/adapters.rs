@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::api::{Api, Class, Signature, Value};
 
-const API_PREFIXES: [&str; 2] = ["mono_", "unity_mono_"];
+const API_PREFIXES: [&str; 3] = ["GC_", "mono_", "unity_mono_"];
 const MONO_NATIVE_PREFIXES: [&str; 3] =
     ["SystemNative_", "mono_native_get_platform_type", "mono_pal_"];
 

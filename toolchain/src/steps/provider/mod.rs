@@ -14,12 +14,13 @@ use duct::cmd;
 
 use super::mono;
 use super::wasm_c::{self, Compiler, STRICT};
-use crate::tools::{CLANG, LLVM_NM, WASM_LD};
+use crate::tools::{CLANG, LLVM_NM, MCS, WASM_LD};
 use crate::{Job, Step};
 use api::Api;
 use dispatch::Table;
 
 const SOURCES: &str = "runtime/mono/src";
+const SCANNER: &str = "runtime/mono/scan/Scan.cs";
 
 /// A module that the host places anywhere in a guest's memory. A warning from the linker is a
 /// mismatch of signatures, which would trap at run time.
@@ -29,8 +30,8 @@ const LINK_FLAGS: &str = "-mwasm64 --experimental-pic -pie --no-entry --import-m
 pub fn step() -> Step {
     Step::new("provider", build)
         .needs(["sysroot", "mono", "class-library"])
-        .sources([wasm_c::RECIPE, "toolchain/src/steps/provider", SOURCES])
-        .tools([CLANG, LLVM_NM, WASM_LD])
+        .sources([wasm_c::RECIPE, "toolchain/src/steps/provider", SOURCES, SCANNER])
+        .tools([CLANG, LLVM_NM, MCS, WASM_LD])
         .output("lib/gex/mono")
 }
 
@@ -68,7 +69,10 @@ fn build(job: &Job) -> Result<()> {
     let table = link_with(&Table::default(), "empty-dispatch.c")?;
     ensure!(link_with(&table, "dispatch.c")? == table, "the second link moved the function table");
 
-    job.copy(&job.output_of("class-library")?, &job.output().join("files"))
+    let files = job.output().join("files");
+    job.copy(&job.output_of("class-library")?.join("files"), &files)?;
+    let scanner = format!("-out:{}", files.join("Scan.exe").display());
+    job.run(cmd!(job.tool(MCS)?, "-warnaserror", scanner, job.source(SCANNER)))
 }
 
 fn defined_functions(job: &Job, objects: &[PathBuf]) -> Result<BTreeSet<String>> {

@@ -1,6 +1,8 @@
 //! The Mono provider, through the `gex` program. `cargo xtask build` makes what these tests run.
 
-use std::collections::BTreeSet;
+mod scan;
+mod signatures;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -64,6 +66,13 @@ cases! { check_suite, &[];
     suite_long: "basic-long",
     suite_math: "basic-math",
     suite_objects: "objects",
+    suite_aot: "aot-tests",
+    suite_builtin_types: "builtin-types",
+    suite_generics: "generics",
+    suite_generic_sharing: "gshared",
+    suite_il: "iltests",
+    suite_register_allocation: "ratests",
+    suite_unaligned: "unaligned",
 }
 
 cases! { check_suite, &["--env", GC_STRESS];
@@ -83,6 +92,9 @@ cases! { check_runtime, &[];
     sockets: "Sockets",
     class_library: "ClassLibrary",
     generated_code: "GeneratedCode",
+    compression: "Compression",
+    corrupt_assemblies_throw: "CorruptAssembliesThrow",
+    host_names: "HostNames",
     app_domains: "AppDomains",
     missing_library_throws: "MissingLibraryThrows",
 }
@@ -121,6 +133,55 @@ fn a_file_that_is_no_assembly_is_named() {
     assert!(text(&output.stderr).contains("embed: File does not contain a valid CIL image"));
 }
 
+#[test]
+fn mcs_compiles_a_program_that_then_runs() {
+    let scratch = tempfile::tempdir().unwrap();
+    let folder = scratch.path();
+    let source = "using System.Linq;
+        class P { static void Main() { System.Console.Write(Enumerable.Range(1, 100).Sum()); } }";
+    fs::write(folder.join("sum.cs"), source).unwrap();
+    let run = |command: &mut Command| stdout_of(command.current_dir(folder).output().unwrap());
+    run(gex("mono", &[]).arg(built("pins/mono-tests/mcs.exe")).arg("sum.cs"));
+    assert_eq!(run(gex("mono", &[]).arg("sum.exe")), "5050");
+}
+
+fn host(options: &[&str], arguments: &[&str]) -> Output {
+    let files = ["pins/mono-tests/host", "pins/mono-tests/Host.dll"].map(built);
+    gex("run", options).args(files).args(arguments).output().unwrap()
+}
+
+#[test]
+fn unitys_additions_have_their_effects() {
+    assert_eq!(stdout_of(host(&[], &["api"])), "passed\n");
+}
+
+#[test]
+fn an_unbound_export_names_itself_and_its_caller() {
+    let output = host(&[], &["unbound"]);
+    let report = text(&output.stderr);
+    assert!(!output.status.success());
+    assert!(report.contains("mono_set_allocator_vtable") && report.contains("host+0x"), "{report}");
+}
+
+/// Eight threads allocate, return and check objects while a ninth collects without pause.
+fn check_stress(runs: u32) {
+    for run in 1..=runs {
+        for options in [&[][..], &["--seed", &run.to_string()]] {
+            assert_eq!(stdout_of(host(options, &["stress", "200"])), "passed\n");
+        }
+    }
+}
+
+#[test]
+fn objects_survive_constant_collections() {
+    check_stress(2);
+}
+
+#[test]
+fn long_objects_survive_constant_collections() {
+    check_stress(200);
+}
+
 /// The oracle is the same program on Unity's own runtime, run natively.
 fn check_embed(options: &[&str]) {
     let program = built("pins/embed/embed");
@@ -146,30 +207,4 @@ fn embed_prints_the_same_when_seeded() {
 #[test]
 fn embed_prints_the_same_under_gc_stress() {
     check_embed(&["--env", GC_STRESS]);
-}
-
-/// The C strings in a file that look like names from Mono's API.
-fn api_names(path: &str) -> BTreeSet<String> {
-    let is_name = |word: &&[u8]| {
-        (word.starts_with(b"mono_") || word.starts_with(b"unity_mono_"))
-            && word.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_')
-    };
-    fs::read(built(path)).unwrap().split(|&byte| byte == 0).filter(is_name).map(text).collect()
-}
-
-/// The player builds a few names in code, and those are not seen here.
-#[test]
-fn every_name_in_the_player_is_bound() {
-    let in_player = api_names("pins/slm-env-3dball/3dball.x86_64");
-    let in_runtime =
-        api_names("pins/slm-env-3dball/3dball_Data/MonoBleedingEdge/x86_64/libmonobdwgc-2.0.so");
-    let wanted = &in_player & &in_runtime;
-    assert!(wanted.len() > 180, "only {} names were found in the player", wanted.len());
-
-    // In the export section each name is followed by a zero, which marks a function.
-    let module = text(&fs::read(built("lib/gex/mono/provider.wasm")).unwrap());
-    let bound: BTreeSet<_> =
-        module.split("guest:").filter_map(|rest| rest.split('\0').next()).collect();
-    let unbound: Vec<_> = wanted.iter().filter(|name| !bound.contains(name.as_str())).collect();
-    assert!(unbound.is_empty(), "{unbound:?}");
 }
