@@ -6,18 +6,20 @@
 //! still gets an [`Outcome`].
 
 mod files;
+pub mod init;
 mod native;
 mod outcome;
 mod peer;
 mod play;
 mod project;
+pub mod report;
 mod run;
 mod scenario;
 mod snapshot;
 mod source;
 mod timeline;
 
-pub use outcome::{Outcome, Verdict};
+pub use outcome::{Outcome, Picture, Reached, Verdict};
 pub use play::{Recording, Stage};
 pub use project::Project;
 pub use run::{Case, Check, PLAY_COMMAND, Runner, table};

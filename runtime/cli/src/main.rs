@@ -1,7 +1,10 @@
 //! The `gex` command.
 
+mod init;
+mod report;
 mod run;
 mod runtime;
+mod scan;
 mod scenario;
 
 use clap::Parser;
@@ -15,6 +18,10 @@ enum Command {
     Run(run::Invocation),
     /// Run a managed program on the wasm64 Mono
     Mono(run::Invocation),
+    /// Report what a Unity game needs that gex lacks, without running it
+    Scan(scan::Scan),
+    /// Write a first scenario for a game, in the current folder
+    Init(init::Init),
     /// Play the current project's scenarios and compare them with their snapshots
     Test(scenario::Test),
     /// Accept or reject the snapshots that `gex test` has proposed
@@ -23,6 +30,8 @@ enum Command {
     Replay(scenario::Replay),
     /// Play a scenario's game by commands on standard input, and keep them as its input script
     Record(scenario::Record),
+    /// Merge the runs of several shards into one report
+    Report(report::Report),
     /// Print the JSON Schema of a scenario file
     Schema,
     #[command(name = gex_harness::PLAY_COMMAND, hide = true)]
@@ -33,10 +42,13 @@ fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Run(invocation) => run::program(invocation),
         Command::Mono(invocation) => run::managed(invocation),
+        Command::Scan(arguments) => scan::run(arguments),
+        Command::Init(arguments) => init::run(arguments),
         Command::Test(arguments) => scenario::test(arguments),
         Command::Review(arguments) => scenario::review(arguments),
         Command::Replay(arguments) => scenario::replay(arguments),
         Command::Record(arguments) => scenario::record(arguments),
+        Command::Report(arguments) => report::run(arguments),
         Command::Schema => scenario::schema(),
         Command::Play(arguments) => scenario::play(arguments),
     };

@@ -70,6 +70,6 @@ fn cache_folder() -> Option<PathBuf> {
 }
 
 /// `lib/gex/mono`, beside the folder that holds this program.
-fn mono_folder() -> Option<PathBuf> {
+pub fn mono_folder() -> Option<PathBuf> {
     Some(std::env::current_exe().ok()?.parent()?.parent()?.join("lib/gex/mono"))
 }

@@ -109,6 +109,8 @@ pub fn test(arguments: Test) -> Result<ExitCode> {
     let outcomes = [first, then].map(|cases| run_all(&runner, &cases, &check, jobs)).concat();
 
     print!("\n{}", gex_harness::table(&outcomes));
+    gex_harness::report::write(&outcomes, &project.report_folder())?;
+    println!("The report is {}.", project.report_folder().join("index.html").display());
     if filter.is_none() {
         for file in gex_harness::stale_snapshots(&project, &scenarios) {
             println!("No scenario uses {}; delete it if it is stale.", file.display());
