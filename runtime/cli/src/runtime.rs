@@ -17,6 +17,9 @@ pub struct Runtime {
     /// When x86 code is compiled to wasm; a seeded run does the same at every tier
     #[arg(long, value_enum, default_value_t)]
     tier: Tier,
+    /// Let the guest handle a bad memory access in any code, at some cost in speed
+    #[arg(long)]
+    exact_faults: bool,
     /// Name compiled functions for `perf`
     #[arg(long)]
     perf_map: bool,
@@ -54,6 +57,7 @@ impl Runtime {
                 Tier::Interpreted => gex_native::Tier::Interpreted,
                 Tier::Eager => gex_native::Tier::Eager,
             },
+            exact_faults: self.exact_faults,
             perf_map: self.perf_map,
         };
         if let Some(missing) = options.providers.iter().find(|folder| !folder.exists()) {

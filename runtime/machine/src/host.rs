@@ -61,6 +61,7 @@ pub struct Placement {
 #[derive(Clone, Debug)]
 pub struct Trap {
     pub cause: String,
+    pub is_bad_access: bool,
     /// The wasm stack, innermost first.
     pub frames: Vec<TrapFrame>,
 }

@@ -2,7 +2,7 @@
 
 use crate::providers::{self, Visitor};
 use crate::space::Space;
-use crate::{Engine, Machine, Platform, Trap, events, report};
+use crate::{Engine, Machine, Platform, Trap, TrapFrame, events, report};
 use gex_kernel::{Exit, NewTask, Registers, Signal, Task};
 use gex_x86::abi::Service;
 use gex_x86::{Core, Cpu, Dispatcher, Environment, Event, Function};
@@ -177,12 +177,18 @@ impl<E: Engine> Environment for Guest<'_, E> {
         self.0.slot(function)
     }
 
-    fn enter(&mut self, slot: u32, rip: u64, depth: u32) -> u64 {
-        self.0.enter(slot, rip, depth).unwrap_or_else(|trap| {
+    fn enter(&mut self, slot: u32, rip: u64, depth: u32) -> Option<u64> {
+        let trap = match self.0.enter(slot, rip, depth) {
+            Ok(next) => return Some(next),
+            Err(trap) => trap,
+        };
+        let code = &self.thread().space.code;
+        let is_exact = matches!(trap.frames[..], [TrapFrame::Guest(entry), ..] if code.has_exact_faults(entry));
+        if !(trap.is_bad_access && is_exact) {
             let reason = self.trapped(trap);
             self.stop(reason);
-            rip
-        })
+        }
+        None
     }
 
     fn handle(&mut self, event: Event) {

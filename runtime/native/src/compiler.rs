@@ -1,8 +1,9 @@
 //! Compiles hot code with Cranelift, on a thread of its own.
 
+use crate::Options;
 use crate::cache::{Cache, Shelf};
 use gex_machine::TrapFrame;
-use gex_x86::{Compiler, Image, ModuleId, TRANSLATOR_VERSION, Translation};
+use gex_x86::{Compiler, Image, ModuleId, Translation};
 use std::collections::HashMap;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex, RwLock, Weak};
@@ -40,6 +41,7 @@ pub(crate) struct Cranelift {
     engine: Engine,
     cache: Cache,
     tier: Tier,
+    exact_faults: bool,
     modules: RwLock<Vec<Compiled>>,
     /// Hashing a large image again for each of its modules would be slow.
     shelves: Mutex<HashMap<usize, Arc<Shelf>>>,
@@ -47,10 +49,12 @@ pub(crate) struct Cranelift {
 }
 
 impl Cranelift {
-    pub fn new(engine: Engine, cache: Cache, tier: Tier) -> std::io::Result<Arc<Cranelift>> {
+    pub fn new(engine: Engine, cache: Cache, options: &Options) -> std::io::Result<Arc<Cranelift>> {
         let (requests, queue) = mpsc::channel();
+        let Options { tier, exact_faults, .. } = *options;
         let (modules, shelves) = Default::default();
-        let this = Arc::new(Cranelift { engine, cache, tier, modules, shelves, requests });
+        let this =
+            Arc::new(Cranelift { engine, cache, tier, exact_faults, modules, shelves, requests });
         let weak = Arc::downgrade(&this);
         std::thread::Builder::new().name("compiler".into()).spawn(|| work(weak, queue))?;
         Ok(this)
@@ -97,7 +101,7 @@ impl Cranelift {
 
 /// Tells live images apart. `load` sees every new one, and replaces what a dead one left.
 fn identity(image: &Image) -> usize {
-    image.code().bytes.as_ptr().addr()
+    std::ptr::from_ref(image).addr()
 }
 
 fn work(compiler: Weak<Cranelift>, queue: Receiver<Arc<Image>>) {
@@ -118,15 +122,19 @@ impl Compiler for Cranelift {
         }
     }
 
+    fn exact_faults(&self) -> bool {
+        self.exact_faults
+    }
+
     fn load(&self, image: &Image) {
         self.shelves.lock().unwrap().remove(&identity(image));
         if self.tier != Tier::Adaptive || !image.is_from_file() {
             return;
         }
         let code = image.code();
-        let address = if code.fixed { code.address } else { 0 }.to_le_bytes();
-        let inputs = [TRANSLATOR_VERSION.as_bytes(), &address, code.bytes];
-        let Some(shelf) = self.cache.shelf(&inputs) else { return };
+        let Some(shelf) = self.cache.shelf(&[code.settings().as_bytes(), code.bytes]) else {
+            return;
+        };
         for (module, entries) in shelf.modules() {
             if let Some(id) = self.register(image, module, &entries) {
                 image.install(id, &entries);

@@ -122,7 +122,8 @@ impl Engine<'_> {
             let in_provider = || TrapFrame::Provider(frame.func_name().unwrap_or("code").into());
             thread.machine().platform.compiler.frame(frame).unwrap_or_else(in_provider)
         });
-        Trap { cause, frames: frames.collect() }
+        let is_bad_access = error.downcast_ref() == Some(&wasmtime::Trap::MemoryOutOfBounds);
+        Trap { cause, is_bad_access, frames: frames.collect() }
     }
 }
 
@@ -148,8 +149,11 @@ impl gex_machine::Engine for Engine<'_> {
     }
 
     fn instantiate(&mut self, provider: usize, placement: Placement) -> Result<(), Trap> {
-        provider::instantiate(&mut self.0, provider, placement)
-            .map_err(|error| Trap { cause: format!("{error:#}"), frames: Vec::new() })
+        provider::instantiate(&mut self.0, provider, placement).map_err(|error| Trap {
+            cause: format!("{error:#}"),
+            is_bad_access: false,
+            frames: Vec::new(),
+        })
     }
 
     fn call(&mut self, provider: usize, export: Export, arguments: &[u64]) -> Result<u32, Trap> {

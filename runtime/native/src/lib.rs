@@ -27,6 +27,8 @@ pub struct Options {
     /// Folders that each hold a `provider.wasm`, and the `files` that it sees at `/gex/FOLDER`.
     pub providers: Vec<PathBuf>,
     pub tier: Tier,
+    /// Lets a guest's handler catch a bad access in any compiled code, which makes that slower.
+    pub exact_faults: bool,
     /// Names compiled functions for `perf`.
     pub perf_map: bool,
 }

@@ -28,7 +28,7 @@ impl Native {
     pub fn new(options: &Options, providers: Vec<Provider>) -> wasmtime::Result<Native> {
         let engine = crate::faults::around_wasmtime(|| Engine::new(&config(options)))?;
         let cache = Cache::new(options.cache.as_deref(), &engine);
-        let compiler = Cranelift::new(engine.clone(), cache.clone(), options.tier)?;
+        let compiler = Cranelift::new(engine.clone(), cache.clone(), options)?;
         Ok(Native { engine, cache, compiler, providers })
     }
 }

@@ -113,6 +113,8 @@ fn evaluate(
         }
         Op::Unary(op, a) => op.evaluate(get(a)),
         Op::Binary(op, a, b) => op.evaluate(get(a), get(b)),
+        Op::RoundedUnary(op, a, rounding) => op.evaluate_rounded(get(a), rounding),
+        Op::RoundedBinary(op, a, b, rounding) => op.evaluate_rounded(get(a), get(b), rounding),
         Op::Select { condition, then, otherwise } => {
             get(if get(condition) != 0 { then } else { otherwise })
         }

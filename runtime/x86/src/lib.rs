@@ -12,6 +12,7 @@
 mod cpu;
 mod emit;
 mod event;
+mod float_mode;
 mod interpret;
 mod ir;
 mod lift;
@@ -27,6 +28,3 @@ pub use run::{
     CodeKind, CodeMap, Compiler, Core, Dispatcher, Environment, Function, Image, ModuleId, run,
     serve,
 };
-
-/// Changes whenever this crate's source does, and with it what a translation may look like.
-pub const TRANSLATOR_VERSION: &str = env!("GEX_X86_SOURCE_HASH");

@@ -1,6 +1,6 @@
 //! The instruction forms of x86-64-v2, from iced-x86's tables, and random instances of them.
 
-use crate::state::{self, MXCSR, SCRATCH, State};
+use crate::state::{self, SCRATCH, State};
 use fastrand::Rng;
 use iced_x86::{
     Code, CpuidFeature, EncodingKind, FlowControl, Instruction, InstructionInfoFactory, MemorySize,
@@ -171,9 +171,6 @@ pub fn state_for(instruction: &Instruction, rng: &mut Rng) -> Option<State> {
         }
         Div | Idiv if rng.bool() => state.set_gpr(2, if rng.bool() { 0 } else { !0 }),
         Enter | Leave => state.set_gpr(5, SCRATCH + 128),
-        // Only these follow MXCSR's rounding mode so far.
-        Cvtss2si | Cvtsd2si | Cvtps2dq | Cvtpd2dq | Cvtps2pi | Cvtpd2pi | Roundps | Roundpd
-        | Roundss | Roundsd => state.set(MXCSR, 4, 0x1f80 | rng.u128(0..4) << 13),
         _ if is_transcendental(mnemonic) => {
             state.set(state::ST, 10, 0x3ffc_8000_0000_0000_0000 | rng.u128(..1 << 63));
         }

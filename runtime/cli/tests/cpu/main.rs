@@ -50,7 +50,7 @@ fn check_forms(seed: u64) {
                 .push(drawn.unwrap_or_else(|| panic!("{code:?} is neither tested nor excluded")));
         }
     }
-    check(&snippets, seed);
+    check(&snippets, &["interpreted", "eager"], seed);
 }
 
 fn check_sequences(seed: u64) {
@@ -61,7 +61,7 @@ fn check_sequences(seed: u64) {
         let code = sequence.generate(3, false);
         Snippet { code, states, latitude: sequence.latitude(), name: sequence.listing }
     });
-    check(&snippets.collect::<Vec<_>>(), seed);
+    check(&snippets.collect::<Vec<_>>(), &["interpreted", "eager", "eager --exact-faults"], seed);
 }
 
 struct Snippet {
@@ -82,7 +82,7 @@ fn text(instruction: &Instruction) -> String {
     text
 }
 
-fn check(snippets: &[Snippet], seed: u64) {
+fn check(snippets: &[Snippet], tiers: &[&str], seed: u64) {
     let (mut code, mut cases) = (Vec::new(), Vec::new());
     for snippet in snippets {
         for mut state in snippet.states.iter().cloned() {
@@ -109,9 +109,9 @@ fn check(snippets: &[Snippet], seed: u64) {
     let on_host = run(Command::new(folder.join("driver")), folder, &cases);
     // One example for each instruction and tier keeps a failure readable.
     let mut failures = BTreeMap::new();
-    for tier in ["interpreted", "eager"] {
+    for &tier in tiers {
         let mut gex = Command::new(env!("CARGO_BIN_EXE_gex"));
-        gex.args(["run", "--mono", "guest", "--tier", tier, "./driver"]);
+        gex.args(["run", "--mono", "guest", "--tier"]).args(tier.split(' ')).arg("./driver");
         for (((snippet, before), host), gex) in
             cases.iter().zip(&on_host).zip(run(gex, folder, &cases))
         {

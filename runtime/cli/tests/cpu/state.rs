@@ -30,7 +30,9 @@ impl State {
     pub fn random(rng: &mut Rng) -> State {
         let mut state = State([0; SIZE]);
         state.set(0, 2, 0x37f | rng.u128(0..4) << 10);
-        state.set(MXCSR, 4, 0x1f80);
+        // Each mode is translated apart, so a few of them get most of the states.
+        let modes = [0, 0, 0x8040, rng.u128(..) & 0xe040];
+        state.set(MXCSR, 4, 0x1f80 | modes[rng.usize(0..4)]);
         // Four of the x87 registers are in use, so that there is room both to push and to pop.
         let top = rng.u32(0..8);
         state.set(X87_STATUS, 2, u128::from(top) << 11);

@@ -9,17 +9,32 @@ const TIERS: [&str; 3] = ["interpreted", "eager", "adaptive"];
 
 #[test]
 fn recursion_longjmp_and_swapcontext() {
-    agrees_with_the_host("stacks");
+    agrees_with_the_host("stacks", &[], &[]);
 }
 
 #[test]
 fn code_that_is_replaced_is_forgotten() {
-    agrees_with_the_host("replaced_code");
+    agrees_with_the_host("replaced_code", &[], &[]);
 }
 
 #[test]
 fn jump_tables_and_irreducible_loops() {
-    agrees_with_the_host("switches");
+    agrees_with_the_host("switches", &[], &[]);
+}
+
+#[test]
+fn code_follows_the_float_mode_as_it_changes() {
+    agrees_with_the_host("float_modes", &[], &[]);
+}
+
+#[test]
+fn a_fault_in_generated_code_is_exact() {
+    agrees_with_the_host("faults", &[], &["copied"]);
+}
+
+#[test]
+fn a_fault_in_any_code_is_exact_on_request() {
+    agrees_with_the_host("faults", &["--exact-faults"], &[]);
 }
 
 #[test]
@@ -129,13 +144,14 @@ fn mishaps() -> (Lab, PathBuf) {
     (lab, program)
 }
 
-fn agrees_with_the_host(name: &str) {
+fn agrees_with_the_host(name: &str, options: &[&str], arguments: &[&str]) {
     let lab = Lab::new();
     let program = lab.compile(name, &[]);
-    let expected = stdout(Command::new(&program).output().unwrap());
+    let expected = stdout(Command::new(&program).args(arguments).output().unwrap());
     // The second adaptive run starts from the first one's cache.
     for tier in TIERS.into_iter().chain(["adaptive"]) {
-        assert_eq!(stdout(lab.gex(&["--tier", tier], &program, &[])), expected, "{tier}");
+        let options = [&["--tier", tier], options].concat();
+        assert_eq!(stdout(lab.gex(&options, &program, arguments)), expected, "{tier}");
     }
 }
 

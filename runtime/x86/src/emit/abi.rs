@@ -43,6 +43,7 @@ const LOOKUP_ENTRIES: usize = 1 << 14;
 
 /// An entry's offset in the lookup table is `(address << 4 ^ address) & LOOKUP_MASK`.
 pub(crate) const LOOKUP_MASK: u64 = (LOOKUP_ENTRIES as u64 - 1) << 4;
+pub(crate) const OUTDATED: usize = offset_of!(ThreadState, outdated);
 pub(crate) const LOOKUP_ADDRESS: usize = offset_of!(ThreadState, lookup);
 pub(crate) const LOOKUP_SLOT: usize = LOOKUP_ADDRESS + offset_of!(LookupEntry, slot);
 
@@ -57,7 +58,9 @@ struct LookupEntry {
 #[repr(C)]
 pub struct ThreadState {
     pub cpu: Cpu,
-    /// A direct-mapped cache from guest addresses to slots of the function table.
+    /// The entry of a function that has just found its code changed, or zero.
+    pub(crate) outdated: u64,
+    /// A direct-mapped cache from guest addresses, tagged with a float mode, to slots of the function table.
     lookup: [LookupEntry; LOOKUP_ENTRIES],
 }
 

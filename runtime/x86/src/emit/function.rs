@@ -5,7 +5,7 @@ use super::body::{Body, DEPTH, Emitted, Label, state};
 use super::layout::Layout;
 use super::liveness::Liveness;
 use super::region::{Code, Region, Successor};
-use super::values;
+use super::{checkpoint, values};
 use crate::Cpu;
 use crate::ir::{Callee, Exit, Type};
 use rustc_hash::FxHashMap;
@@ -20,6 +20,7 @@ enum Linkage {
 
 struct Emitter<'a> {
     body: Body,
+    code: Code<'a>,
     region: &'a Region,
     liveness: &'a Liveness,
     /// The module's own functions, by guest address.
@@ -37,7 +38,8 @@ pub(super) fn emit(code: Code, mut region: Region, neighbours: &FxHashMap<u64, u
     let [target, ticks, probe] =
         [("target", Type::I64), ("ticks", Type::I64), ("probe", Type::I32)]
             .map(|(name, ty)| body.named_local(name, ty));
-    let mut emitter = Emitter { body, region: &region, liveness, neighbours, target, ticks, probe };
+    let mut emitter =
+        Emitter { body, code, region: &region, liveness, neighbours, target, ticks, probe };
     emitter.prologue();
     emitter.open_labels_within(&layout, None);
     for (position, &block) in layout.order.iter().enumerate() {
@@ -76,8 +78,12 @@ impl Emitter<'_> {
     /// `next` is the block that control falls into after this one.
     fn block(&mut self, index: usize, next: Option<usize>) {
         let (block, facts) = (&self.region.blocks[index], self.liveness.facts[index]);
+        let mut unstored = facts.dirty_in;
+        if self.code.has_checkpoint(block) {
+            checkpoint::emit(&mut self.body, self.code, block, std::mem::take(&mut unstored));
+        }
         values::emit(&mut self.body, block, facts.live_out, |body| {
-            body.store_vars(facts.dirty_in);
+            body.store_vars(unstored);
             body.code_address(block.start);
             body.wasm().local_get(DEPTH).return_call(Service::Bail as u32);
         });
@@ -235,6 +241,9 @@ impl Emitter<'_> {
         self.body.wasm().local_get(target);
         self.pass_depth(linkage);
         let mut wasm = self.body.wasm();
+        if let tag @ 1.. = self.code.mode.tag() {
+            wasm.local_get(target).i64_const(tag as i64).i64_xor().local_set(target);
+        }
         wasm.local_get(target).i64_const(4).i64_shl().local_get(target).i64_xor().i32_wrap_i64();
         wasm.i32_const(LOOKUP_MASK as i32).i32_and().local_tee(probe);
         wasm.i32_load(state(LOOKUP_SLOT)).i32_const(0);

@@ -4,7 +4,7 @@
 //! loads only what it will use. Registers are always stored, because the collector scans them. Flags
 //! are stored unless the code that comes next is seen to overwrite them first.
 
-use super::region::{Code, Profile, Region, Successor, edges};
+use super::region::{Care, Code, Profile, Region, Successor, edges};
 use crate::cpu::VarSet;
 use crate::ir::{Block, Callee, Exit};
 use rustc_hash::FxHashMap;
@@ -28,6 +28,7 @@ pub(super) struct Facts {
 
 pub(super) struct Liveness {
     pub facts: Vec<Facts>,
+    checkpoints: Vec<bool>,
     /// What the guest may read from each address that the region calls or leaves for.
     observable_beyond: FxHashMap<u64, VarSet>,
 }
@@ -43,7 +44,8 @@ impl Liveness {
             }
         }
         let facts = vec![Facts::default(); region.blocks.len()];
-        let mut this = Liveness { facts, observable_beyond };
+        let checkpoints = region.blocks.iter().map(|block| code.has_checkpoint(block)).collect();
+        let mut this = Liveness { facts, checkpoints, observable_beyond };
         this.solve(order.iter().rev(), |this, block| this.find_observable(region, block));
         this.solve(order.iter(), |this, block| this.find_dirty(region, block));
         this.solve(order.iter().rev(), |this, block| this.find_live(region, block));
@@ -87,6 +89,10 @@ impl Liveness {
 
     fn find_observable(&mut self, region: &Region, index: usize) {
         let block = &region.blocks[index];
+        if self.checkpoints[index] {
+            self.facts[index].observable = VarSet::ALL;
+            return;
+        }
         let after = match block.exit {
             Exit::Jump(_) | Exit::Branch { .. } => region.successors[index]
                 .iter()
@@ -98,7 +104,9 @@ impl Liveness {
 
     fn find_dirty(&mut self, region: &Region, index: usize) {
         let block = &region.blocks[index];
-        let dirty = self.facts[index].dirty_in | block.writes();
+        let unstored =
+            if self.checkpoints[index] { VarSet::NONE } else { self.facts[index].dirty_in };
+        let dirty = unstored | block.writes();
         self.facts[index].dirty_out = dirty;
         if !matches!(block.exit, Exit::Call(_) | Exit::Special(_)) {
             for next in region.successors[index].iter().filter_map(|successor| successor.block) {
@@ -123,9 +131,10 @@ impl Liveness {
             }
         }
         let facts = &mut self.facts[index];
-        let for_bailing = if block.may_bail() { facts.dirty_in } else { VarSet::NONE };
+        let stored =
+            if block.may_bail() || self.checkpoints[index] { facts.dirty_in } else { VarSet::NONE };
         facts.live_out = live;
-        facts.live_in = block.uses(live, VarSet::NONE).live_in | for_bailing;
+        facts.live_in = block.uses(live, VarSet::NONE).live_in | stored;
     }
 }
 
@@ -139,6 +148,9 @@ fn callee(block: &Block) -> Option<u64> {
 /// What the code at `start` may read before writing it. Flags do live across calls and returns in
 /// handwritten assembly, so whatever cannot be followed counts as reading them.
 fn look_ahead(code: Code, start: u64) -> VarSet {
+    if code.care != Care::Fast {
+        return VarSet::ALL;
+    }
     let mut observable = REGISTERS;
     let mut paths = vec![(start, VarSet::FLAGS)];
     let mut budget = 0..LOOKAHEAD_BLOCKS;

@@ -2,6 +2,7 @@
 
 pub mod abi;
 mod body;
+mod checkpoint;
 mod function;
 mod layout;
 mod liveness;
@@ -10,6 +11,7 @@ mod region;
 mod tests;
 mod values;
 
+pub(crate) use region::Care;
 pub use region::{Code, Profile};
 
 use abi::{MEMORY_SIZE, MODULE, Service};

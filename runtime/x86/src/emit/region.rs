@@ -1,5 +1,6 @@
 //! Finds the blocks that become one wasm function: what can be reached from an entry without a call.
 
+use crate::float_mode::FloatMode;
 use crate::ir::{Block, Edge, Exit};
 use crate::lift::{Tier, lift_block};
 use iced_x86::{FlowControl, Mnemonic};
@@ -11,19 +12,44 @@ const MAX_INSTRUCTIONS: usize = 3000;
 /// Code that has yet to run is mostly error handling. A little of it makes small functions whole.
 const MAX_UNEXECUTED_INSTRUCTIONS: usize = 200;
 
-/// Machine code that does not change, and the address at which it is mapped.
+/// Machine code, the address at which it is mapped, and how it is to be translated.
 #[derive(Clone, Copy)]
 pub struct Code<'a> {
     pub address: u64,
     pub bytes: &'a [u8],
     /// Whether the translation only has to be right at this address.
-    pub fixed: bool,
+    pub(crate) fixed: bool,
+    pub(crate) care: Care,
+    pub(crate) mode: FloatMode,
+}
+
+/// What a translation guards against, each level adding to the one before.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub(crate) enum Care {
+    /// A bad access loses the registers.
+    Fast,
+    /// The thread's state is complete at each access, so the interpreter can repeat one that traps.
+    ExactFaults,
+    /// Each block first compares its bytes with those in memory.
+    Verified,
 }
 
 impl Code<'_> {
+    /// All that a translation depends on besides the bytes and the profile.
+    pub fn settings(&self) -> String {
+        let address = self.fixed.then_some(self.address);
+        format!("{} {address:?} {:?} {:?}", env!("GEX_X86_SOURCE_HASH"), self.care, self.mode)
+    }
+
+    /// Whether the whole state is stored before this block.
+    pub(super) fn has_checkpoint(&self, block: &Block) -> bool {
+        self.care == Care::Verified || self.care == Care::ExactFaults && block.has_effects()
+    }
+
     pub(super) fn lift(&self, address: u64, stop_at: impl Fn(u64) -> bool) -> Option<Block> {
         let offset = usize::try_from(address.checked_sub(self.address)?).ok()?;
-        lift_block(self.bytes.get(offset..)?, address, Tier::Emitted, stop_at)
+        let tier = if self.care == Care::Fast { Tier::Emitted } else { Tier::Restartable };
+        lift_block(self.bytes.get(offset..)?, address, tier, self.mode, stop_at)
     }
 }
 

@@ -1,12 +1,15 @@
 //! Snapshots of the wasm for common idioms, so that a change in its quality shows in a diff.
 
-use super::{Code, Profile, Translator};
+use super::{Care, Code, Profile, Translator};
 use iced_x86::{Decoder, FastFormatter};
 
 const ADDRESS: u64 = 0x40_0000;
 
-fn translate(bytes: &[u8], fixed: bool, profile: &Profile) -> Vec<u8> {
-    let mut translator = Translator::new(Code { address: ADDRESS, bytes, fixed }, profile);
+fn translate(bytes: &[u8], fixed: bool, care: Care, profile: &Profile) -> Vec<u8> {
+    let mut translator = Translator::new(
+        Code { address: ADDRESS, bytes, fixed, care, mode: Default::default() },
+        profile,
+    );
     translator.add(ADDRESS);
     let wasm = translator.finish().wasm;
     if let Err(error) = wasmparser::validate(&wasm) {
@@ -22,7 +25,8 @@ fn check(name: &str, bytes: &[u8]) {
         FastFormatter::new().format(&instruction, &mut text);
         text += "\n";
     }
-    let wat = wasmprinter::print_bytes(translate(bytes, true, &Profile::default())).unwrap();
+    let wat =
+        wasmprinter::print_bytes(translate(bytes, true, Care::Fast, &Profile::default())).unwrap();
     text += &wat[wat.find("  (func $x86_0").unwrap()..];
     insta::with_settings!({ omit_expression => true, prepend_module_to_snapshot => false }, {
         insta::assert_snapshot!(name, text);
@@ -76,6 +80,11 @@ fn any_bytes_give_a_valid_module() {
             profile.jump_targets.insert(address, targets.collect());
             profile.executed.insert(address);
         }
-        translate(&bytes, rng.bool(), &profile);
+        translate(
+            &bytes,
+            rng.bool(),
+            [Care::Fast, Care::ExactFaults, Care::Verified][rng.usize(0..3)],
+            &profile,
+        );
     }
 }

@@ -87,6 +87,7 @@ impl Values<'_> {
             Op::Atomic(op, access, _) => sized(access, atomics(op)),
             Op::CompareExchange { access, .. } => sized(access, COMPARE_EXCHANGES),
             Op::Fence => I::AtomicFence,
+            Op::RoundedUnary(..) | Op::RoundedBinary(..) => unreachable!("never translated"),
             Op::Const(_) | Op::Set(..) | Op::BailIf(_) => unreachable!("emitted by the caller"),
         };
         self.body.emit(instruction);

@@ -1,9 +1,12 @@
 //! Views of a 128-bit register as the Rust type that an operator works on.
 
 use super::Type;
+use crate::Width;
 
 pub(super) trait Bits: Copy {
     const TYPE: Type;
+    /// The width of the float that it is, or that its lanes are.
+    const FLOAT: Option<Width> = None;
     const SIZE: u32 = 8 * size_of::<Self>() as u32;
 
     fn unpack(bits: u128) -> Self;
@@ -44,6 +47,7 @@ impl Bits for bool {
 
 impl<T: Bits, const LANES: usize> Bits for [T; LANES] {
     const TYPE: Type = Type::V128;
+    const FLOAT: Option<Width> = T::FLOAT;
 
     fn unpack(bits: u128) -> Self {
         std::array::from_fn(|lane| T::unpack(bits >> (lane as u32 * T::SIZE)))
@@ -62,9 +66,10 @@ pub(super) trait Float: Bits {
 }
 
 macro_rules! floats {
-    ($($float:ty: $type:ident),*) => {$(
+    ($($float:ty: $type:ident $width:ident),*) => {$(
         impl Bits for $float {
             const TYPE: Type = Type::$type;
+            const FLOAT: Option<Width> = Some(Width::$width);
 
             fn unpack(bits: u128) -> Self {
                 Self::from_bits(bits as _)
@@ -87,4 +92,4 @@ macro_rules! floats {
         }
     )*};
 }
-floats!(f32: F32, f64: F64);
+floats!(f32: F32 W32, f64: F64 W64);

@@ -3,10 +3,14 @@
 use super::{Access, AtomicOp, BinaryOp, Block, Exit, Op, Type, UnaryOp, Val, Value};
 use crate::Width;
 use crate::cpu::Var;
+use crate::float_mode::FloatMode;
 use std::cell::RefCell;
 
 /// Shared by reference, so that [`Val`]s can be combined with operators.
-pub(crate) struct Builder(RefCell<Draft>);
+pub(crate) struct Builder {
+    draft: RefCell<Draft>,
+    pub mode: FloatMode,
+}
 
 struct Draft {
     ops: Vec<Op>,
@@ -27,23 +31,24 @@ impl Draft {
 }
 
 impl Builder {
-    pub fn new() -> Builder {
-        Builder(RefCell::new(Draft {
+    pub fn new(mode: FloatMode) -> Builder {
+        let draft = RefCell::new(Draft {
             ops: Vec::with_capacity(128),
             types: Vec::with_capacity(128),
             instructions: Vec::new(),
             vars: [None; Var::COUNT],
             pending: Vec::new(),
-        }))
+        });
+        Builder { draft, mode }
     }
 
     pub fn begin_instruction(&self, address: u64) {
-        let draft = &mut *self.0.borrow_mut();
+        let draft = &mut *self.draft.borrow_mut();
         draft.instructions.push((address, draft.ops.len()));
     }
 
     pub fn end_instruction(&self) {
-        let draft = &mut *self.0.borrow_mut();
+        let draft = &mut *self.draft.borrow_mut();
         for index in 0..draft.pending.len() {
             let (var, value) = draft.pending[index];
             draft.append(Op::Set(var, value), Type::of_var(var));
@@ -51,9 +56,15 @@ impl Builder {
         draft.pending.clear();
     }
 
+    /// Whether any operation of the current instruction is `wanted`.
+    pub fn instruction_has(&self, wanted: impl Fn(&Op) -> bool) -> bool {
+        let draft = self.draft.borrow();
+        draft.instructions.last().is_some_and(|&(_, first)| draft.ops[first..].iter().any(wanted))
+    }
+
     /// Forgets the current instruction. Only [`Builder::finish`] may follow.
     pub fn drop_instruction(&self) {
-        let draft = &mut *self.0.borrow_mut();
+        let draft = &mut *self.draft.borrow_mut();
         if let Some((_, first)) = draft.instructions.pop() {
             draft.ops.truncate(first);
             draft.types.truncate(first);
@@ -62,7 +73,7 @@ impl Builder {
 
     pub fn finish(&self, start: u64, end: u64, exit: Exit) -> Block {
         use std::mem::take;
-        let draft = &mut *self.0.borrow_mut();
+        let draft = &mut *self.draft.borrow_mut();
         let (ops, types) = (take(&mut draft.ops), take(&mut draft.types));
         Block { start, end, ops, types, instructions: take(&mut draft.instructions), exit }
     }
@@ -92,16 +103,16 @@ impl Builder {
 
     pub fn get(&self, var: impl Into<Var>) -> Val<'_> {
         let var = var.into();
-        let known = self.0.borrow().vars[var.index()];
+        let known = self.draft.borrow().vars[var.index()];
         let value = known.unwrap_or_else(|| self.append(Op::Get(var), Type::of_var(var)).id);
-        self.0.borrow_mut().vars[var.index()] = Some(value);
+        self.draft.borrow_mut().vars[var.index()] = Some(value);
         self.val(value)
     }
 
     pub fn set(&self, var: impl Into<Var>, value: Val) {
         let var = var.into();
         debug_assert_eq!(value.ty(), Type::of_var(var));
-        let draft = &mut *self.0.borrow_mut();
+        let draft = &mut *self.draft.borrow_mut();
         draft.vars[var.index()] = Some(value.id);
         draft.pending.push((var, value.id));
     }
@@ -144,7 +155,7 @@ impl Builder {
     }
 
     pub(super) fn type_of(&self, value: Value) -> Type {
-        self.0.borrow().types[value.index()]
+        self.draft.borrow().types[value.index()]
     }
 
     pub(super) fn known(&self, value: Value) -> Option<u128> {
@@ -155,7 +166,7 @@ impl Builder {
     }
 
     fn op(&self, value: Value) -> Op {
-        self.0.borrow().ops[value.index()]
+        self.draft.borrow().ops[value.index()]
     }
 
     fn val(&self, id: Value) -> Val<'_> {
@@ -163,7 +174,7 @@ impl Builder {
     }
 
     fn append(&self, op: Op, ty: Type) -> Val<'_> {
-        self.val(self.0.borrow_mut().append(op, ty))
+        self.val(self.draft.borrow_mut().append(op, ty))
     }
 
     /// Appends an operation that has no effect, or finds a simpler way to its value.

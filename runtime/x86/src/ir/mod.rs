@@ -5,10 +5,12 @@
 
 mod bits;
 mod builder;
+mod float;
 mod ops;
 mod val;
 
 pub(crate) use builder::Builder;
+pub(crate) use float::ROUNDINGS;
 pub(crate) use ops::{AtomicOp, BinaryOp, Lane, UnaryOp};
 pub(crate) use val::Val;
 
@@ -67,6 +69,9 @@ pub(crate) enum Op {
     Set(Var, Value),
     Unary(UnaryOp, Value),
     Binary(BinaryOp, Value, Value),
+    /// The same in another rounding mode, which only the interpreter has.
+    RoundedUnary(UnaryOp, Value, u8),
+    RoundedBinary(BinaryOp, Value, Value, u8),
     Select {
         condition: Value,
         then: Value,
@@ -94,12 +99,15 @@ impl Op {
     pub fn operands(&self) -> impl Iterator<Item = Value> {
         let operands = match *self {
             Op::Const(_) | Op::Address(_) | Op::Get(_) | Op::Fence => [None; 3],
-            Op::Set(_, a) | Op::Unary(_, a) | Op::Extract(_, a) | Op::BailIf(a) => {
-                [Some(a), None, None]
-            }
-            Op::Binary(_, a, b) | Op::Shuffle(a, b, _) | Op::Replace(_, a, b) => {
-                [Some(a), Some(b), None]
-            }
+            Op::Set(_, a)
+            | Op::Unary(_, a)
+            | Op::RoundedUnary(_, a, _)
+            | Op::Extract(_, a)
+            | Op::BailIf(a) => [Some(a), None, None],
+            Op::Binary(_, a, b)
+            | Op::RoundedBinary(_, a, b, _)
+            | Op::Shuffle(a, b, _)
+            | Op::Replace(_, a, b) => [Some(a), Some(b), None],
             Op::Select { condition, then, otherwise } => [then, otherwise, condition].map(Some),
             Op::Load(access) => [Some(access.base), None, None],
             Op::Store(access, a) | Op::Atomic(_, access, a) => [Some(access.base), Some(a), None],
@@ -217,6 +225,10 @@ impl Block {
             }
         }
         written
+    }
+
+    pub fn has_effects(&self) -> bool {
+        self.ops.iter().any(Op::has_effect)
     }
 
     pub fn may_bail(&self) -> bool {

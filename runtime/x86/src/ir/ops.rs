@@ -30,6 +30,13 @@ macro_rules! operators {
                 }
             }
 
+            /// The width of the floats in the operands and in the result, where there are any.
+            pub fn floats(self) -> (Option<Width>, Option<Width>) {
+                match self {
+                    $(Self::$name => ([$(<$from>::FLOAT),*][0], <$to>::FLOAT)),*
+                }
+            }
+
             pub fn instruction(self) -> wasm_encoder::Instruction<'static> {
                 match self {
                     $(Self::$name => wasm_encoder::Instruction::$name),*

@@ -50,11 +50,11 @@ impl<'b> Val<'b> {
     }
 
     pub fn unary(self, op: UnaryOp) -> Val<'b> {
-        self.builder.pure(Op::Unary(op, self.id), op.result_type())
+        self.builder.unary(op, self)
     }
 
     pub fn binary(self, op: BinaryOp, right: Val<'b>) -> Val<'b> {
-        self.builder.pure(Op::Binary(op, self.id, right.id), op.result_type())
+        self.builder.binary(op, self, right)
     }
 
     fn integer(self, narrow: BinaryOp, wide: BinaryOp, right: impl Operand<'b>) -> Val<'b> {

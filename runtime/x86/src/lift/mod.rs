@@ -14,7 +14,8 @@ mod sse_integer;
 mod sse_moves;
 mod sse_shuffles;
 
-use crate::ir::{Block, Builder, Edge, Exit, Val};
+use crate::float_mode::FloatMode;
+use crate::ir::{Block, Builder, Edge, Exit, Op, Val};
 use iced_x86::{Decoder, DecoderError, DecoderOptions, Instruction};
 use std::cell::Cell;
 
@@ -29,6 +30,15 @@ const DECODER_OPTIONS: u32 = DecoderOptions::NO_MPFX_0FBC | DecoderOptions::NO_M
 pub(crate) enum Tier {
     Interpreted,
     Emitted,
+    /// Emitted, with each instruction that touches memory at the start of a block.
+    Restartable,
+}
+
+impl Tier {
+    /// Whether the interpreter may have to take over at this operation's instruction.
+    fn restarts_at(self, op: &Op) -> bool {
+        matches!(op, Op::BailIf(_)) || self == Tier::Restartable && op.has_effect()
+    }
 }
 
 /// Each family lifts the instructions it knows, and answers `None` for the rest.
@@ -52,9 +62,10 @@ pub(crate) fn lift_block(
     code: &[u8],
     start: u64,
     tier: Tier,
+    mode: FloatMode,
     stop_at: impl Fn(u64) -> bool,
 ) -> Option<Block> {
-    let builder = Builder::new();
+    let builder = Builder::new(mode);
     let mut decoder = Decoder::with_ip(64, code, start, DECODER_OPTIONS);
     let mut lifter = Lifter {
         builder: &builder,
@@ -62,7 +73,6 @@ pub(crate) fn lift_block(
         instruction: Instruction::default(),
         comparison: Cell::new(None),
         exit: Cell::new(None),
-        bails: Cell::new(false),
     };
     let mut address = start;
     for count in 0..MAX_BLOCK_INSTRUCTIONS {
@@ -79,7 +89,7 @@ pub(crate) fn lift_block(
         } else {
             lifter.exit_with(Exit::Special(lifter.instruction));
         }
-        if lifter.bails.take() && count > 0 {
+        if count > 0 && builder.instruction_has(|op| tier.restarts_at(op)) {
             builder.drop_instruction();
             break;
         }
@@ -101,7 +111,6 @@ struct Lifter<'b> {
     /// What the flags describe, when they come from a comparison in this block.
     comparison: Cell<Option<flags::Comparison<'b>>>,
     exit: Cell<Option<Exit>>,
-    bails: Cell<bool>,
 }
 
 impl Lifter<'_> {
@@ -111,9 +120,8 @@ impl Lifter<'_> {
 
     /// Leaves a case that wasm cannot handle to the interpreter.
     fn bail_if(&self, condition: Val) {
-        if self.tier == Tier::Emitted && condition.known() != Some(0) {
+        if self.tier != Tier::Interpreted && condition.known() != Some(0) {
             self.builder.bail_if(condition);
-            self.bails.set(true);
         }
     }
 }

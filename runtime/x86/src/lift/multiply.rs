@@ -21,8 +21,8 @@ pub(super) fn lift(l: &Lifter) -> Option<()> {
         (Imul, count) => {
             l.write(0, multiply(l, l.read(count - 2), l.read(count - 1), Signed).0);
         }
-        (Div, _) if l.tier == Tier::Emitted => divide(l, Unsigned),
-        (Idiv, _) if l.tier == Tier::Emitted => divide(l, Signed),
+        (Div, _) if l.tier != Tier::Interpreted => divide(l, Unsigned),
+        (Idiv, _) if l.tier != Tier::Interpreted => divide(l, Signed),
         _ => return None,
     }
     Some(())

@@ -2,7 +2,6 @@
 
 use super::Lifter;
 use crate::Width::{self, *};
-use crate::cpu::Var;
 use crate::ir::{BinaryOp, BinaryOp::*, Lane, UnaryOp, UnaryOp::*, Val};
 use iced_x86::{Code, Mnemonic::*};
 
@@ -29,10 +28,10 @@ pub(super) fn lift(l: &Lifter) -> Option<()> {
         Sqrtpd => l.combine(|_, b| b.unary(F64x2Sqrt)),
         Sqrtss => scalar(l, W32, |_, b| b.unary(F32Sqrt)),
         Sqrtsd => scalar(l, W64, |_, b| b.unary(F64Sqrt)),
-        Rcpps => l.combine(|_, b| reciprocal(l, flush(l, b))),
-        Rcpss => low_lane(l, W32, |_, b| reciprocal(l, flush(l, b))),
-        Rsqrtps => l.combine(|_, b| reciprocal(l, flush(l, b).unary(F32x4Sqrt))),
-        Rsqrtss => low_lane(l, W32, |_, b| reciprocal(l, flush(l, b).unary(F32x4Sqrt))),
+        Rcpps => l.combine(|_, b| reciprocal(l, l.flush(W32, b))),
+        Rcpss => low_lane(l, W32, |_, b| reciprocal(l, l.flush(W32, b))),
+        Rsqrtps => l.combine(|_, b| reciprocal(l, l.flush(W32, b).unary(F32x4Sqrt))),
+        Rsqrtss => low_lane(l, W32, |_, b| reciprocal(l, l.flush(W32, b).unary(F32x4Sqrt))),
         // On a tie or a NaN, x86 takes its second operand and wasm its first.
         Minps => l.combine(|a, b| b.binary(F32x4PMin, a)),
         Minpd => l.combine(|a, b| b.binary(F64x2PMin, a)),
@@ -89,13 +88,7 @@ pub(super) fn low_lane<'b>(
 
 /// Each real processor has its own approximation. Ours is the exact value, on every host.
 fn reciprocal<'b>(l: &Lifter<'b>, singles: Val<'b>) -> Val<'b> {
-    flush(l, l.splat(W32, 1f32.to_bits().into()).binary(F32x4Div, singles))
-}
-
-/// Turns denormals into zeros of the same sign.
-fn flush<'b>(l: &Lifter<'b>, singles: Val<'b>) -> Val<'b> {
-    let denormal = (singles & l.splat(W32, 0x7f80_0000)).binary(I32x4Eq, l.zero_vector());
-    singles.binary(V128AndNot, denormal & l.splat(W32, 0x7fff_ffff))
+    l.flush(W32, l.splat(W32, 1f32.to_bits().into()).binary(F32x4Div, singles))
 }
 
 fn compare<'b>(l: &Lifter<'b>, width: Width, a: Val<'b>, b: Val<'b>) -> Val<'b> {
@@ -120,9 +113,7 @@ fn roundings(width: Width) -> [UnaryOp; 4] {
 
 /// Rounds each lane to a whole number, in MXCSR's mode.
 pub(super) fn round<'b>(l: &Lifter<'b>, width: Width, vector: Val<'b>) -> Val<'b> {
-    let [nearest, down, up, inward] = roundings(width).map(|op| vector.unary(op));
-    let (low, high) = (l.get(Var::MXCSR).bit(13), l.get(Var::MXCSR).bit(14));
-    high.select(low.select(inward, up), low.select(down, nearest))
+    vector.unary(roundings(width)[usize::from(l.mode.rounding())])
 }
 
 fn round_as_told<'b>(l: &Lifter<'b>, width: Width, vector: Val<'b>) -> Val<'b> {

@@ -40,7 +40,6 @@ pub(super) fn lift(l: &Lifter) -> Option<()> {
         Pmovzxwq => extend(l, &UNSIGNED[1..3]),
         Pmovzxdq => extend(l, &UNSIGNED[2..3]),
         Stmxcsr => l.write(0, l.get(Var::MXCSR).truncate(W32)),
-        Ldmxcsr => l.set(Var::MXCSR, l.read(0).truncate(W16).widen()),
         Emms => l.reset_x87_stack(0),
         _ => return None,
     }

@@ -3,9 +3,11 @@
 //! What is known about an address belongs to its range and goes with it, so that a library loaded
 //! where another was starts afresh.
 
-use super::image::{Compiler, Image};
+use super::image::{self, Compiler, Image};
 use super::lock;
 use crate::Memory;
+use crate::emit::Care;
+use crate::float_mode::FloatMode;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -14,13 +16,16 @@ use std::sync::{Arc, Mutex};
 /// An image is a copy. A larger range is run as if it could change.
 const MAX_IMAGE_SIZE: u64 = 1 << 30;
 
+/// How far a function in writable code may reach, either way from its entry.
+const WRITABLE_REACH: u64 = 32 << 10;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CodeKind {
     /// Not writable, and mapped from a file.
     File,
     /// Not writable, and made at run time.
     Generated,
-    /// Interpreted, with its bytes compared at each entry.
+    /// Each block's bytes are compared whenever it runs.
     Writable,
     /// Never run: arriving there raises [`Event::Foreign`](crate::Event::Foreign).
     Foreign,
@@ -29,7 +34,15 @@ pub enum CodeKind {
 struct Area {
     end: u64,
     kind: CodeKind,
-    image: Option<Arc<Image>>,
+    /// Copied when it first runs, and shared by its images.
+    bytes: Option<Arc<[u8]>>,
+    images: [Option<Arc<Image>>; FloatMode::COUNT],
+}
+
+impl Area {
+    fn new(end: u64, kind: CodeKind) -> Area {
+        Area { end, kind, bytes: None, images: Default::default() }
+    }
 }
 
 pub(super) enum Found {
@@ -53,7 +66,7 @@ impl CodeMap {
     pub fn map(&self, range: Range<u64>, kind: CodeKind) {
         let mut areas = lock(&self.areas);
         self.remove(&mut areas, range.clone());
-        areas.insert(range.start, Area { end: range.end, kind, image: None });
+        areas.insert(range.start, Area::new(range.end, kind));
     }
 
     /// Threads stop using the range at their next event.
@@ -68,7 +81,7 @@ impl CodeMap {
             areas.remove(&start);
             let remainders = [start..range.start, range.end..end];
             for rest in remainders.into_iter().filter(|rest| !rest.is_empty()) {
-                areas.insert(rest.start, Area { end: rest.end, kind, image: None });
+                areas.insert(rest.start, Area::new(rest.end, kind));
             }
             self.epoch.fetch_add(1, Ordering::Release);
         }
@@ -78,7 +91,12 @@ impl CodeMap {
         self.epoch.load(Ordering::Acquire)
     }
 
-    pub(super) fn find(&self, address: u64, memory: &impl Memory) -> Option<Found> {
+    pub(super) fn find(
+        &self,
+        address: u64,
+        mode: FloatMode,
+        memory: &impl Memory,
+    ) -> Option<Found> {
         let mut areas = lock(&self.areas);
         let (&start, area) = areas.range_mut(..=address).next_back()?;
         match area.kind {
@@ -87,13 +105,34 @@ impl CodeMap {
             CodeKind::File | CodeKind::Generated if area.end - start <= MAX_IMAGE_SIZE => {}
             _ => return Some(Found::Writable),
         }
-        if area.image.is_none() {
-            let mut bytes = vec![0; (area.end - start) as usize].into_boxed_slice();
-            memory.read(start, &mut bytes).ok()?;
-            let from_file = area.kind == CodeKind::File;
-            area.image = Some(Arc::new(Image::new(start, bytes, from_file, self.compiler.clone())));
-        }
-        area.image.clone().map(Found::Image)
+        let bytes = area.bytes.clone().or_else(|| copy(start..area.end, memory))?;
+        area.bytes = Some(bytes.clone());
+        let new = || Image::new(start, bytes, area.kind, mode, self.compiler.clone());
+        Some(Found::Image(area.images[mode.index()].get_or_insert_with(new).clone()))
+    }
+
+    /// An image of what the writable code around an address is now.
+    pub(super) fn image_around(
+        &self,
+        address: u64,
+        mode: FloatMode,
+        memory: &impl Memory,
+    ) -> Option<Arc<Image>> {
+        let area_start = *lock(&self.areas).range(..=address).next_back()?.0;
+        let start = area_start.max(address.saturating_sub(WRITABLE_REACH));
+        let bytes = copy(start..address + self.executable_length(address, WRITABLE_REACH), memory)?;
+        Some(Image::new(start, bytes, CodeKind::Writable, mode, self.compiler.clone()))
+    }
+
+    pub(super) fn threshold(&self, mode: FloatMode) -> u32 {
+        image::threshold(&*self.compiler, mode)
+    }
+
+    /// Whether the thread's state is complete when the function for this address traps on memory.
+    pub fn has_exact_faults(&self, entry: u64) -> bool {
+        let areas = lock(&self.areas);
+        let area = areas.range(..=entry).next_back().filter(|(_, area)| entry < area.end);
+        area.is_some_and(|(_, area)| image::care(&*self.compiler, area.kind) != Care::Fast)
     }
 
     /// How many of the `wanted` bytes from `address` on can be run, across neighbouring ranges.
@@ -103,9 +142,16 @@ impl CodeMap {
         while end - address < wanted
             && let Some((_, area)) = areas.range(..=end).next_back()
             && area.end > end
+            && area.kind != CodeKind::Foreign
         {
             end = area.end;
         }
         wanted.min(end - address)
     }
+}
+
+fn copy(range: Range<u64>, memory: &impl Memory) -> Option<Arc<[u8]>> {
+    let mut bytes: Arc<[u8]> = std::iter::repeat_n(0, (range.end - range.start) as usize).collect();
+    memory.read(range.start, Arc::get_mut(&mut bytes)?).ok()?;
+    Some(bytes)
 }

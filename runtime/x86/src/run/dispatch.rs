@@ -8,6 +8,7 @@ use super::code_map::CodeMap;
 use super::image::Function;
 use super::thread_cache::{Entry, ThreadCache};
 use crate::abi::{Service, ThreadState};
+use crate::float_mode::FloatMode;
 use crate::interpret::Transfer;
 use crate::{Event, Exception, Memory};
 use std::mem::{replace, take};
@@ -17,7 +18,7 @@ const MAX_DEPTH: u32 = 4000;
 /// What a nested dispatcher counts as.
 const DISPATCHER_DEPTH: u32 = 8;
 
-/// No call returns here, so every emitted function passes it on.
+/// No call returns here and no instruction ends here, so emitted code never goes on after it.
 const UNWIND: u64 = 0;
 
 /// A thread's surroundings: its engine, and whatever answers its events.
@@ -29,8 +30,9 @@ pub trait Environment {
     /// The function's place in this thread's table, after instantiating its module if need be.
     fn slot(&mut self, function: Function) -> Option<u32>;
 
-    /// Calls a function in the table. After a trap it must have called [`Dispatcher::stop`].
-    fn enter(&mut self, slot: u32, rip: u64, depth: u32) -> u64;
+    /// Calls a function in the table. A trap gives nothing. Then guest code goes on from RIP, so
+    /// unless [`CodeMap::has_exact_faults`] the environment must have called [`Dispatcher::stop`].
+    fn enter(&mut self, slot: u32, rip: u64, depth: u32) -> Option<u64>;
 
     /// Deals with an event. Guest code goes on from whatever RIP is afterwards.
     fn handle(&mut self, event: Event);
@@ -52,6 +54,10 @@ pub struct Dispatcher {
     stopping: bool,
     /// The depth at which the innermost dispatcher enters emitted code.
     depth: u32,
+    /// The mode that the innermost emitted code was translated for. It must not go on in another.
+    mode: FloatMode,
+    /// Set while that code is being left because the mode has changed. RIP is in the thread's state.
+    diverted: bool,
     /// Set when that code came back without a guest return: by a jump, or to be interpreted.
     handed_back: Option<Arrival>,
 }
@@ -88,7 +94,13 @@ pub fn serve(env: &mut impl Environment, service: Service, rip: u64, depth: u32)
     if dispatcher.stopping {
         return UNWIND;
     }
-    state.cpu.rip = rip;
+    if !take(&mut dispatcher.diverted) {
+        state.cpu.rip = rip;
+    }
+    if let outdated @ 1.. = take(&mut state.outdated) {
+        state.remember(outdated ^ dispatcher.mode.tag(), 0);
+        dispatcher.cache.retire(outdated, dispatcher.mode);
+    }
     match service {
         Service::Step => _ = step(env, Arrival::ForInterpreter),
         Service::Tick => raise(env, Event::OutOfTicks),
@@ -96,7 +108,8 @@ pub fn serve(env: &mut impl Environment, service: Service, rip: u64, depth: u32)
         Service::Bail => resume(env, depth, Arrival::ForInterpreter),
     }
     let Core { state, dispatcher, .. } = env.core();
-    if dispatcher.stopping { UNWIND } else { state.cpu.rip }
+    dispatcher.diverted = !dispatcher.stopping && FloatMode::of(&state.cpu) != dispatcher.mode;
+    if dispatcher.stopping || dispatcher.diverted { UNWIND } else { state.cpu.rip }
 }
 
 fn resume(env: &mut impl Environment, depth: u32, arrival: Arrival) {
@@ -127,25 +140,36 @@ fn run_function(env: &mut impl Environment, mut arrival: Arrival) {
 /// Runs one block or one emitted function.
 fn step(env: &mut impl Environment, arrival: Arrival) -> Arrival {
     let Core { state, dispatcher, code, memory } = env.core();
-    let rip = state.cpu.rip;
-    let may_enter = arrival != Arrival::ForInterpreter;
-    if may_enter && let Some(slot) = state.slot(rip) {
-        return enter(env, slot, rip);
+    let (rip, mode) = (state.cpu.rip, FloatMode::of(&state.cpu));
+    let (may_enter, counted) = match arrival {
+        Arrival::By(how) => (true, Some(how).filter(|&how| how != Transfer::Forward)),
+        Arrival::ForInterpreter => (false, None),
+    };
+    if may_enter && let Some(slot) = state.slot(rip ^ mode.tag()) {
+        return enter(env, slot, rip, mode);
     }
-    let (program, image) = match dispatcher.cache.get(rip, code, memory) {
+    let (program, image) = match dispatcher.cache.get(rip, mode, code, memory) {
         None => (None, None),
-        Some(Entry::Snapshot(snapshot)) => (Some(&snapshot.program), None),
         Some(Entry::Foreign) => {
             raise(env, Event::Foreign);
             return Arrival::By(Transfer::Return);
         }
         Some(Entry::Image(image, site)) => {
-            match (site.function.get(), arrival) {
-                (Some(&function), Arrival::By(_)) => return link_and_enter(env, function, rip),
-                (_, Arrival::ForInterpreter | Arrival::By(Transfer::Forward)) => {}
-                (None, Arrival::By(how)) => image.warm(site, rip, how),
+            if may_enter && let Some(&function) = site.function.get() {
+                return link_and_enter(env, function, rip, mode);
             }
-            (image.program(site, rip), Some(image))
+            counted.inspect(|&how| image.warm(site, rip, how));
+            (image.program(site, rip), Some(&*image))
+        }
+        Some(Entry::Snapshot(snapshot)) => {
+            if may_enter && let Some(function) = snapshot.function() {
+                return link_and_enter(env, function, rip, mode);
+            }
+            if let Some(how) = counted.filter(|&how| snapshot.warm(how, code.threshold(mode))) {
+                dispatcher.cache.translate(rip, mode, how, code, memory);
+                return Arrival::By(Transfer::Forward);
+            }
+            (Some(&snapshot.program), None)
         }
     };
     let outcome = program.ok_or(Exception::Fetch.into()).and_then(|program| {
@@ -168,20 +192,30 @@ fn step(env: &mut impl Environment, arrival: Arrival) -> Arrival {
     }
 }
 
-fn link_and_enter(env: &mut impl Environment, function: Function, rip: u64) -> Arrival {
+fn link_and_enter(
+    env: &mut impl Environment,
+    function: Function,
+    rip: u64,
+    mode: FloatMode,
+) -> Arrival {
     let Some(slot) = env.slot(function) else { return Arrival::ForInterpreter };
-    env.core().state.remember(rip, slot);
-    enter(env, slot, rip)
+    env.core().state.remember(rip ^ mode.tag(), slot);
+    enter(env, slot, rip, mode)
 }
 
-fn enter(env: &mut impl Environment, slot: u32, rip: u64) -> Arrival {
-    let depth = env.core().dispatcher.depth;
+fn enter(env: &mut impl Environment, slot: u32, rip: u64, mode: FloatMode) -> Arrival {
+    let dispatcher = env.core().dispatcher;
+    let (depth, outer) = (dispatcher.depth, replace(&mut dispatcher.mode, mode));
     let next = env.enter(slot, rip, depth);
     let Core { state, dispatcher, .. } = env.core();
-    if !dispatcher.stopping {
+    dispatcher.mode = outer;
+    let handed_back = take(&mut dispatcher.handed_back);
+    // After a trap the interpreter repeats the access, and raises the fault exactly.
+    let Some(next) = next.filter(|_| !dispatcher.stopping) else { return Arrival::ForInterpreter };
+    if !take(&mut dispatcher.diverted) {
         state.cpu.rip = next;
     }
-    take(&mut dispatcher.handed_back).unwrap_or(Arrival::By(Transfer::Return))
+    handed_back.unwrap_or(Arrival::By(Transfer::Return))
 }
 
 fn raise(env: &mut impl Environment, event: Event) {

@@ -1,10 +1,13 @@
-//! A range of code that cannot change, with everything that has been learned about it.
+//! A copy of a range of code, with everything that has been learned about it.
 
+use super::code_map::CodeKind;
 use super::lock;
-use crate::emit::{Code, Profile, Translation, Translator};
+use crate::emit::{Care, Code, Profile, Translation, Translator};
+use crate::float_mode::FloatMode;
 use crate::interpret::{Program, Transfer};
 use crate::lift::{Tier, lift_block};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -18,13 +21,30 @@ const FIXED_ADDRESSES: u64 = 0x1000_0000;
 /// The host's half of tiering. Whether and when it compiles never changes what a guest does.
 pub trait Compiler: Send + Sync {
     /// How often a function or a loop runs in the interpreter before it is worth compiling.
+    /// Zero stands for never.
     fn threshold(&self) -> u32;
+
+    /// Whether bad accesses must reach the guest's handler even from a file's compiled code.
+    fn exact_faults(&self) -> bool;
 
     /// The image is about to run for the first time: [`Image::install`] what is cached for it.
     fn load(&self, image: &Image);
 
     /// The image has hot code: call [`Image::translate`], now or on another thread.
     fn request(&self, image: Arc<Image>);
+}
+
+pub(super) fn threshold(compiler: &dyn Compiler, mode: FloatMode) -> u32 {
+    if mode.rounding() == 0 { compiler.threshold() } else { 0 }
+}
+
+/// A JIT's code leaves its null checks to the processor, so there a bad access is routine.
+pub(super) fn care(compiler: &dyn Compiler, kind: CodeKind) -> Care {
+    match kind {
+        CodeKind::File if !compiler.exact_faults() => Care::Fast,
+        CodeKind::Writable => Care::Verified,
+        _ => Care::ExactFaults,
+    }
 }
 
 /// The host's name for a compiled module.
@@ -60,8 +80,9 @@ struct Knowledge {
 pub struct Image {
     address: u64,
     /// A copy, so that what is translated is what was hashed, whatever the guest does meanwhile.
-    bytes: Box<[u8]>,
-    from_file: bool,
+    bytes: Arc<[u8]>,
+    kind: CodeKind,
+    mode: FloatMode,
     threshold: u32,
     compiler: Arc<dyn Compiler>,
     knowledge: Mutex<Knowledge>,
@@ -70,23 +91,34 @@ pub struct Image {
 impl Image {
     pub(super) fn new(
         address: u64,
-        bytes: Box<[u8]>,
-        from_file: bool,
+        bytes: Arc<[u8]>,
+        kind: CodeKind,
+        mode: FloatMode,
         compiler: Arc<dyn Compiler>,
-    ) -> Image {
-        let (threshold, knowledge) = (compiler.threshold(), Mutex::default());
-        let image = Image { address, bytes, from_file, threshold, compiler, knowledge };
+    ) -> Arc<Image> {
+        let (threshold, knowledge) = (threshold(&*compiler, mode), Mutex::default());
+        let image = Arc::new(Image { address, bytes, kind, mode, threshold, compiler, knowledge });
         image.compiler.load(&image);
         image
     }
 
     pub fn code(&self) -> Code<'_> {
-        Code { address: self.address, bytes: &self.bytes, fixed: self.address < FIXED_ADDRESSES }
+        Code {
+            address: self.address,
+            bytes: &self.bytes,
+            fixed: self.address < FIXED_ADDRESSES || !self.is_from_file(),
+            care: care(&*self.compiler, self.kind),
+            mode: self.mode,
+        }
+    }
+
+    pub(super) fn range(&self) -> Range<u64> {
+        self.address..self.address + self.bytes.len() as u64
     }
 
     /// Whether a later run is likely to meet the same code.
     pub fn is_from_file(&self) -> bool {
-        self.from_file
+        self.kind == CodeKind::File
     }
 
     /// Makes a module's functions available to every thread.
@@ -145,7 +177,7 @@ impl Image {
         let code = &self.bytes[(address - self.address) as usize..];
         let lift = || {
             lock(&self.knowledge).profile.executed.insert(address);
-            lift_block(code, address, Tier::Interpreted, |_| false).map(Program::new)
+            lift_block(code, address, Tier::Interpreted, self.mode, |_| false).map(Program::new)
         };
         site.program.get_or_init(lift).as_ref()
     }
@@ -170,8 +202,16 @@ impl Image {
         }
     }
 
+    /// Asks for one function of an image that was made for the purpose.
+    pub(super) fn request_one(self: Arc<Self>, address: u64, how: Transfer, profile: Profile) {
+        let mut knowledge = lock(&self.knowledge);
+        (knowledge.hot, knowledge.profile) = (vec![(address, how)], profile);
+        drop(knowledge);
+        self.compiler.request(self.clone());
+    }
+
     pub(super) fn note_jump(&self, from: u64, to: u64) {
-        if to.wrapping_sub(self.address) >= self.bytes.len() as u64 {
+        if !self.range().contains(&to) {
             return;
         }
         let mut knowledge = lock(&self.knowledge);

@@ -10,7 +10,7 @@ mod x87;
 
 pub(crate) use x87::X87;
 
-use crate::cpu::{Cpu, Gpr::*, flag};
+use crate::cpu::{Cpu, Gpr::*, Var, flag};
 use crate::memory::fetch_update;
 use crate::{Event, Exception, Memory, Width::*};
 use iced_x86::{FastFormatter, Instruction, Mnemonic::*};
@@ -49,6 +49,9 @@ fn run(c: &mut Context<impl Memory>) -> Result<Option<Event>, Event> {
         Cpuid => cpuid::identify(c.cpu),
         Div => divide::unsigned(c)?,
         Idiv => divide::signed(c)?,
+        Ldmxcsr => {
+            c.cpu[Var::MXCSR] = u16::try_from(c.read(0)?).map_err(|_| Exception::Protection)?.into()
+        }
         Cld => c.cpu.update_flags(flag::DIRECTION, 0),
         Std => c.cpu.update_flags(flag::DIRECTION, !0),
         Lahf => c.cpu[Rax] = c.cpu[Rax] & !0xff00 | (c.cpu.rflags() & 0xff) << 8,

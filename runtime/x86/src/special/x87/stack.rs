@@ -1,6 +1,7 @@
 //! The x87 register stack and its control and status words.
 
 use crate::cpu::{Cpu, Var};
+use crate::ir::ROUNDINGS;
 use rustc_apfloat::ieee::X87DoubleExtended;
 use rustc_apfloat::{Float, Round, Status, StatusAnd};
 
@@ -100,9 +101,7 @@ impl Cpu {
     }
 
     pub(super) fn rounding(&self) -> Round {
-        use Round::*;
-        [NearestTiesToEven, TowardNegative, TowardPositive, TowardZero]
-            [usize::from(self.x87.control >> 10 & 3)]
+        ROUNDINGS[usize::from(self.x87.control >> 10 & 3)]
     }
 
     /// Notes an operation's exceptions in the status word. They never trap.
