@@ -18,6 +18,7 @@ pub mod steps;
 pub mod tools;
 mod update;
 
+pub use fetch::fetch_all;
 pub use files::{sha256, walk};
 pub use graph::{Outcome, build};
 pub use job::Job;

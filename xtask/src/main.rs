@@ -42,6 +42,8 @@ enum Command {
         /// Build only these steps and what they need
         steps: Vec<String>,
     },
+    /// Download every pin and crate, so that the gate needs no network
+    Fetch,
     /// Compare CPU time on gex with native CPU time
     Bench,
     /// Work on the patches to an upstream source
@@ -95,6 +97,10 @@ fn run(arguments: Arguments) -> Result<()> {
             rust_tools::nextest(layout, &["--profile", profile])?.run()?;
         }
         Command::Build { steps } => build(&toolchain, &steps)?,
+        Command::Fetch => {
+            gex_toolchain::fetch_all(&toolchain)?;
+            layout.cargo(["fetch"]).run()?;
+        }
         Command::Bench => {
             build(&toolchain, &bench::STEPS.map(String::from))?;
             bench::run(layout)?;

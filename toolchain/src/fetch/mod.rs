@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::lock::{Pin, PinnedFile, Registry};
 use crate::log::Log;
-use crate::tools::{self, Tool};
+use crate::tools::{self, Tool, Tools};
 use crate::{Toolchain, archive, files};
 
 /// A registry's ordinary client.
@@ -43,15 +43,35 @@ pub fn tools_for(toolchain: &Toolchain, name: &str) -> Result<Vec<Tool>> {
     Ok(wanted)
 }
 
-/// Fetches the pin `name` and unpacks it into `destination`.
-pub fn unpack(toolchain: &Toolchain, name: &str, destination: &Path, log: &Log) -> Result<()> {
+/// Fills the download cache with every pin.
+pub fn fetch_all(toolchain: &Toolchain) -> Result<()> {
+    let mut wanted = Vec::new();
+    for name in toolchain.lock.pins.keys() {
+        wanted.extend(tools_for(toolchain, name)?);
+    }
+    Tools::require(wanted)?;
+    Log::around(&toolchain.layout, "fetch", |log| {
+        toolchain.lock.pins.keys().try_for_each(|name| {
+            eprintln!("  {name}");
+            archives(toolchain, name, log).map(drop)
+        })
+    })
+}
+
+/// The pin's files in the cache, fetched if need be.
+fn archives(toolchain: &Toolchain, name: &str, log: &Log) -> Result<Vec<PathBuf>> {
     let pin = toolchain.lock.pin(name)?;
     ensure!(!pin.files.is_empty(), "{name} has no files; run `cargo xtask pins update {name}`");
     log.status(&format!("fetching {name}"));
-    let cache = Cache(toolchain.layout.downloads());
-    let archives = cache.fetch(name, &pin.files, &*client(toolchain, pin, log))?;
+    Cache(toolchain.layout.downloads()).fetch(name, &pin.files, &*client(toolchain, pin, log))
+}
+
+/// Fetches the pin `name` and unpacks it into `destination`.
+pub fn unpack(toolchain: &Toolchain, name: &str, destination: &Path, log: &Log) -> Result<()> {
+    let archives = archives(toolchain, name, log)?;
     log.status(&format!("unpacking {name}"));
-    archives.iter().try_for_each(|archive| archive::unpack(archive, &pin.unpack, destination))
+    let selection = &toolchain.lock.pin(name)?.unpack;
+    archives.iter().try_for_each(|archive| archive::unpack(archive, selection, destination))
 }
 
 /// The files that the pin `name` would hold if it were made today.
