@@ -1,9 +1,11 @@
 //! Where a project keeps its scenarios, snapshots, pins and runs.
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+
+use crate::files;
 
 const SCENARIO_FILE: &str = "scenario.yaml";
 
@@ -68,6 +70,15 @@ impl Project {
 
     pub(crate) fn snapshots(&self) -> PathBuf {
         self.root.join("snapshots")
+    }
+
+    /// Empties a run's folder, once no other `gex` has it. It is ours until the result is dropped.
+    pub(crate) fn claim_run_folder(&self, name: &str) -> Result<File> {
+        let locks = self.root.join("target/run-locks");
+        fs::create_dir_all(&locks).with_context(|| format!("cannot make {}", locks.display()))?;
+        let claim = File::create(locks.join(name))?;
+        claim.lock()?;
+        files::make_empty_folder(&self.run_folder(name)).map(|()| claim)
     }
 
     /// Where the latest run of a scenario leaves its files.

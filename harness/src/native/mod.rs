@@ -70,7 +70,9 @@ pub fn compare(
                 difference.map_err(|it| anyhow!("message {number} is not as natively: {it}"))?,
             );
         }
-        agreed.push(format!("{count} messages within {largest:.1e} of native"));
+        let how =
+            if largest > 0.0 { format!("within {largest:.1e} of") } else { "equal to".into() };
+        agreed.push(format!("{count} messages {how} native ones"));
     }
     Ok(agreed.join(", "))
 }

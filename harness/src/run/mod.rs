@@ -16,10 +16,9 @@ use duct::{Expression, cmd};
 
 pub use self::case::Case;
 use self::manifest::Manifest;
-use crate::outcome::Reached;
 use crate::snapshot::{Comparison, Pending};
-use crate::timeline::{self, Event, LOG_FILE, Timeline};
-use crate::{Outcome, Project, Scenario, Verdict, files, native, play};
+use crate::timeline::{self, LOG_FILE, Timeline};
+use crate::{Outcome, Project, Scenario, Verdict, native, play};
 
 /// The subcommand of `gex` that plays one case. It runs in the project's folder.
 pub const PLAY_COMMAND: &str = "play-scenario";
@@ -33,7 +32,7 @@ pub enum Check {
     Snapshot,
     /// The snapshot, after accepting whatever the run proposes.
     Accepted,
-    /// The snapshot, and then a second run, which must be the same in every event and its time.
+    /// A second run, which must be the same in every event and its time, and the snapshot.
     Repetition,
     /// Not the snapshot, but a run with these further options, which must log and draw the same.
     Options(String),
@@ -55,39 +54,32 @@ impl Runner {
 
     /// Plays a case, judges it, and leaves the outcome in the run's folder.
     pub fn test(&self, case: &Case, check: &Check) -> Outcome {
-        let start = Instant::now();
         let name = case.name();
-        let mut outcome =
-            Outcome { folder: self.project.run_folder(&name), name, ..Outcome::default() };
-        let result = files::make_empty_folder(&outcome.folder)
-            .and_then(|()| case.scenario.folders(&self.project));
-        (outcome.verdict, outcome.message) = match result {
-            Err(error) => (Verdict::Failed, format!("{error:#}")),
-            Ok(Err(absence)) => (Verdict::Skipped, absence),
-            Ok(Ok(mounts)) => {
-                match (self.judge(case, &mounts, check, &mut outcome), &case.scenario.known_failure)
-                {
-                    (Ok(checked), None) => (Verdict::Passed, checked),
-                    (Ok(_), Some(_)) => {
-                        (Verdict::Failed, "it passes now: remove its `known_failure`".into())
-                    }
-                    (Err(error), None) => (Verdict::Failed, format!("{error:#}")),
-                    (Err(error), Some(reason)) => {
-                        (Verdict::KnownFailure, format!("{reason}\n{error:#}"))
-                    }
-                }
-            }
-        };
-        outcome.seconds = start.elapsed().as_secs_f64();
-        if let Err(error) = outcome.save() {
-            (outcome.verdict, outcome.message) =
-                (Verdict::Failed, format!("{}\n{error:#}", outcome.message));
+        let folder = self.project.run_folder(&name);
+        let mut outcome = Outcome { name, folder, ..Outcome::default() };
+        if let Err(error) = self.try_test(case, check, &mut outcome) {
+            (outcome.verdict, outcome.message) = (Verdict::Failed, format!("{error:#}"));
         }
         outcome
     }
 
+    /// Fails only if the run's folder cannot be written.
+    fn try_test(&self, case: &Case, check: &Check, outcome: &mut Outcome) -> Result<()> {
+        let _claim = self.project.claim_run_folder(&outcome.name)?;
+        let start = Instant::now();
+        (outcome.verdict, outcome.message) = match case.scenario.folders(&self.project) {
+            Err(error) => (Verdict::Failed, format!("{error:#}")),
+            Ok(Err(absence)) => (Verdict::Skipped, absence),
+            Ok(Ok(mounts)) => {
+                judge::verdict(&case.scenario, self.examine(case, &mounts, check, outcome))
+            }
+        };
+        outcome.seconds = start.elapsed().as_secs_f64();
+        outcome.save()
+    }
+
     /// Returns what was checked.
-    fn judge(
+    fn examine(
         &self,
         case: &Case,
         mounts: &Mounts,
@@ -97,63 +89,65 @@ impl Runner {
         let (scenario, folder) = (&*case.scenario, outcome.folder.clone());
         let timeline = self.play(case, mounts, &folder)?;
         outcome.film = play::film_strip(&folder);
-        for entry in &timeline.0 {
-            if let Event::Milestone { name, line } = entry.event.clone() {
-                outcome.milestones.push(Reached { name, line, seconds: entry.seconds() });
-            }
-        }
-        let second_run = |case: &Case| self.play(case, mounts, &folder.join("second"));
-        if let Check::Options(options) = check {
-            let other = second_run(&case.with_options(options))?;
-            if let Some(parting) = timeline.first_parting(&other, ["without", "with"], scenario) {
-                bail!(parting);
-            }
-        }
+        outcome.milestones = judge::reached(&timeline);
+        // This comes first, since it may be why the rest fails.
+        let agreement =
+            self.check_second_run(case, mounts, check, &timeline, &folder.join("second"))?;
 
-        let mut comparison = Comparison { project: &self.project, scenario, proposes: false };
-        if let Err(error) = judge::check_complete(scenario, &timeline) {
+        let comparison = Comparison { project: &self.project, scenario, proposes: false };
+        let mut checked = judge::check_complete(scenario, &timeline).map_err(|error| {
             // The frames that were reached often show what went wrong.
             drop(comparison.check(&timeline, outcome));
-            bail!("{error}\n{}", timeline::tail(&folder.join(LOG_FILE)));
-        }
-        let counts =
-            [(scenario.milestones.len(), "milestone"), (scenario.checkpoints.len(), "checkpoint")];
-        let counts = counts.iter().filter(|(count, _)| *count > 0);
-        let mut checked: Vec<_> = counts
-            .map(|(n, what)| format!("{n} {what}{}", if *n == 1 { "" } else { "s" }))
-            .collect();
-        checked.extend(scenario.exit.map(|code| format!("exit {code}")));
-        if let Check::Options(options) = check {
-            return Ok(format!("{}, the same with {options}", checked.join(", ")));
+            anyhow!("{error}\n{}", timeline::tail(&folder.join(LOG_FILE)))
+        })?;
+        checked.extend(agreement);
+        if matches!(check, Check::Options(_)) {
+            return Ok(checked.join(", "));
         }
         if let Some(wanted) = &scenario.native {
-            checked.push(native::compare(
-                scenario,
-                mounts,
-                wanted,
-                &timeline,
-                &folder.join("native"),
-            )?);
+            let folder = folder.join("native");
+            checked.push(native::compare(scenario, mounts, wanted, &timeline, &folder)?);
         }
 
-        comparison.proposes = case.proposes;
-        if case.proposes && matches!(check, Check::Accepted) {
-            drop(comparison.check(&timeline, &mut outcome.clone()));
+        let accepts = case.proposes && matches!(check, Check::Accepted);
+        if accepts {
+            drop(
+                Comparison { proposes: true, ..comparison }.check(&timeline, &mut outcome.clone()),
+            );
             Pending::of(&self.project, &scenario.name).accept()?;
-            comparison.proposes = false;
         }
-        comparison
-            .check(&timeline, outcome)
-            .map_err(|it| anyhow!("{it}\nThe run's files are in {}", folder.display()))?;
-        if let Check::Repetition = check {
-            if let Some(divergence) =
-                timeline.first_divergence(&second_run(case)?, ["first", "second"])
-            {
-                bail!(divergence);
-            }
-            checked.push(format!("all {} events twice alike", timeline.0.len()));
+        // A scenario that has never passed has no snapshot, which must not keep it failing.
+        if scenario.known_failure.is_none() || comparison.has_snapshot() {
+            Comparison { proposes: case.proposes && !accepts, ..comparison }
+                .check(&timeline, outcome)
+                .map_err(|error| anyhow!("{error}\nThe run's files are in {}", folder.display()))?;
         }
         Ok(checked.join(", "))
+    }
+
+    /// Makes the second run that `check` may ask for, and says how it agrees with the first.
+    fn check_second_run(
+        &self,
+        case: &Case,
+        mounts: &Mounts,
+        check: &Check,
+        first: &Timeline,
+        folder: &Path,
+    ) -> Result<Option<String>> {
+        let (difference, agreement) = match check {
+            Check::Snapshot | Check::Accepted => return Ok(None),
+            Check::Repetition => {
+                let second = self.play(case, mounts, folder)?;
+                let agreement = format!("all {} events twice alike", first.0.len());
+                (first.first_divergence(&second, ["first", "second"]), agreement)
+            }
+            Check::Options(options) => {
+                let second = self.play(&case.with_options(options), mounts, folder)?;
+                let agreement = format!("the same with {options}");
+                (first.first_parting(&second, ["without", "with"], &case.scenario), agreement)
+            }
+        };
+        difference.map_or(Ok(Some(agreement)), |difference| Err(anyhow!(difference)))
     }
 
     /// Repeats the run in `recorded`, with the scenario and the provider that it kept.
@@ -167,12 +161,13 @@ impl Runner {
             options: then.options.clone(),
             proposes: false,
         };
-        let folder = self.project.run_folder(&format!("{}.replay", case.name()));
+        let name = format!("{}.replay", case.name());
+        let folder = self.project.run_folder(&name);
         ensure!(
             folder.canonicalize().ok() != recorded.canonicalize().ok(),
             "that is a replay: move it, or name the first run"
         );
-        files::make_empty_folder(&folder)?;
+        let _claim = self.project.claim_run_folder(&name)?;
         let now = Manifest::create(
             &folder,
             &case,

@@ -81,6 +81,10 @@ pub struct Comparison<'a> {
 }
 
 impl Comparison<'_> {
+    pub fn has_snapshot(&self) -> bool {
+        text_file(self.project, &self.scenario.name).exists()
+    }
+
     /// Fails with the first difference. Puts the diff and the pictures in `outcome` either way.
     pub fn check(&self, timeline: &Timeline, outcome: &mut Outcome) -> Result<()> {
         let name = &self.scenario.name;

@@ -26,7 +26,7 @@
 //! A thread that holds one of these takes only later ones, and sleeps holding none.
 //!
 //! 1. A service's session. Sessions and output watchers run with nothing else held.
-//! 2. An open file's position, an epoll set, a socket's state, the table of socket names.
+//! 2. An open file's position, then the lock on appending; an epoll set; a socket's state.
 //! 3. The System V segments, an address space's futexes.
 //! 4. The process table, then one process's threads, timers, descriptors or signal actions.
 //! 5. An address space's map.

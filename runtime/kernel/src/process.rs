@@ -31,6 +31,8 @@ pub struct Thread {
     pub pending: Pending,
     /// Set when the thread must unwind.
     pub ended: AtomicBool,
+    /// Set when a provider wants the thread out of its present or next blocking syscall.
+    pub interrupted: AtomicBool,
     /// The number of its latest syscall, for the report of a deadlock.
     pub syscall: AtomicU64,
     pub seat: Seat,
@@ -156,6 +158,7 @@ impl Process {
             mask: AtomicSignalSet::default(),
             pending: Pending::default(),
             ended: AtomicBool::new(false),
+            interrupted: AtomicBool::new(false),
             syscall: AtomicU64::new(0),
             seat: Seat::new(system.host.new_parker()),
             scheduler: system.scheduler.clone(),

@@ -60,6 +60,8 @@ pub struct Task {
     pub(crate) ticks: Cell<u64>,
     /// Set while there are no registers to enter a signal handler with.
     pub(crate) handlers_deferred: Cell<bool>,
+    /// Set during a syscall that [`Self::interrupt_thread`] can cut short.
+    pub(crate) interruptible: Cell<bool>,
     pub(crate) alternate_stack: Cell<AlternateStack>,
     /// The mask to go back to after a wait under a temporary one.
     pub(crate) saved_mask: Cell<Option<SignalSet>>,
@@ -85,6 +87,7 @@ impl Task {
             slice: Cell::new(0),
             ticks: Cell::new(0),
             handlers_deferred: Cell::new(false),
+            interruptible: Cell::new(false),
             alternate_stack: Cell::default(),
             saved_mask: Cell::new(None),
             fatal_signal: Cell::new(None),
@@ -167,6 +170,16 @@ impl Task {
     /// Handlers stay pending and do not interrupt it. Syscalls that need registers give `ENOSYS`.
     pub fn provider_syscall(&self, number: u64, arguments: [u64; 6]) -> Result<i64, Ended> {
         syscall::from_provider(self, number, arguments)
+    }
+
+    /// Makes a thread's present or next blocking provider syscall fail with `EINTR`. A provider has
+    /// no signal handlers to do that with. Futex waits go on, since their callers would only retry.
+    pub fn interrupt_thread(&self, tid: i32) {
+        let thread = self.process.threads.lock().get(&tid).cloned();
+        if let Some(thread) = thread {
+            thread.interrupted.store(true, SeqCst);
+            thread.wake();
+        }
     }
 
     /// The value of `rdtsc`: the monotonic clock at 1 GHz.

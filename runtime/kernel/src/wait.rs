@@ -2,6 +2,7 @@
 
 use core::time::Duration;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
 
 use crate::errno::Result;
 use crate::process::Thread;
@@ -108,6 +109,9 @@ impl Task {
     pub(crate) fn check_interruption(&self) -> Result<()> {
         self.take_default_actions();
         self.check_alive().map_err(|_| Errno::EINTR)?;
+        if self.interruptible.get() && self.thread.interrupted.swap(false, SeqCst) {
+            return Err(Errno::EINTR);
+        }
         if self.handler_is_due() { Err(Errno::ERESTARTSYS) } else { Ok(()) }
     }
 

@@ -73,7 +73,6 @@ fn nothing_runs_while_any_scenario_is_wrong() {
 #[test]
 fn a_known_failure_fails_once_it_passes() {
     let project = Project::with_program("", "exit: 0");
-    project.passes("test --accept", &[]);
     project.edit(SCENARIO, "exit: 0", "exit: 1\nknown_failure: the status is wrong");
     project.passes("test", &["known", "the status is wrong"]);
     project.edit(SCENARIO, "exit: 1", "exit: 0");

@@ -86,12 +86,14 @@ impl FileOps for Regular {
 
     fn write(&self, task: &Task, file: &OpenFile, from: &Buffers) -> Result<usize> {
         let mut position = self.position.lock();
-        if file.flags() & O_APPEND != 0 {
+        let appending =
+            (file.flags() & O_APPEND != 0).then(|| task.system().files.appending.lock());
+        if appending.is_some() {
             *position = self.data.metadata()?.size;
         }
         let written = self.store(task, *position, from)?;
         *position += written as u64;
-        drop(position);
+        drop((appending, position));
         self.tell_watchers(task, from, written)
     }
 

@@ -21,6 +21,8 @@ use crate::{Config, Errno};
 
 pub struct FileSystem {
     pub storage: Arc<Storage>,
+    /// Held from finding the end of a file to writing there.
+    pub appending: Mutex<()>,
     mounts: Mutex<Arc<Mounts>>,
     /// In a seeded run, the number that the guest knows each host file by.
     aliases: Option<Mutex<BTreeMap<FileId, u64>>>,
@@ -52,7 +54,7 @@ impl FileSystem {
         ];
         let mounts = mounts.into_iter().map(|(path, mount)| (path.into(), mount)).collect();
         let aliases = config.seed.map(|_| Mutex::default());
-        Self { storage, mounts: Mutex::new(Arc::new(mounts)), aliases }
+        Self { storage, appending: Mutex::default(), mounts: Mutex::new(Arc::new(mounts)), aliases }
     }
 
     pub fn mount(&self, path: &[u8], directory: Arc<dyn Directory>, access: Access) {

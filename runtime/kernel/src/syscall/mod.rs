@@ -72,7 +72,11 @@ pub fn from_instruction(
 }
 
 pub fn from_provider(task: &Task, number: u64, arguments: [u64; 6]) -> Result<i64, Ended> {
-    match task.deferring_handlers(|| run(number, Call { task, cpu: None, arguments }))? {
+    const FUTEX: u64 = 202;
+    task.interruptible.set(number != FUTEX);
+    let result = task.deferring_handlers(|| run(number, Call { task, cpu: None, arguments }));
+    task.interruptible.set(false);
+    match result? {
         Ok(Outcome::Value(value)) => Ok(value as i64),
         Ok(Outcome::Diverted(_)) => Err(Ended),
         Err(error) => Ok(error.to_register() as i64),
