@@ -11,8 +11,8 @@ pub struct Runtime {
     /// Whose Mono runs a game's C#
     #[arg(long, value_enum, default_value_t)]
     pub mono: Mono,
-    /// The folder of another build of the Mono provider; it must be named `mono`
-    #[arg(long, value_name = "DIR")]
+    /// For `gex replay`: the folder of another build of the Mono provider, named `mono`
+    #[arg(long, value_name = "DIR", hide = true)]
     provider: Option<PathBuf>,
     /// When x86 code is compiled to wasm; a seeded run does the same at every tier
     #[arg(long, value_enum, default_value_t)]

@@ -53,7 +53,7 @@ impl Objects {
     /// Notes that a file's code was mapped, and says whether a provider stands in for it.
     pub fn add(&mut self, code: &Range<u64>, file: &MappedFile) -> bool {
         let object = Object { code: code.clone(), file: file.clone(), parsed: OnceCell::new() };
-        let provider = self.providers.iter().position(|manifest| replaces(manifest, &object));
+        let provider = stand_in(&self.providers, &object);
         if let (Some(provider), Some((library, bias))) =
             (provider, provider.and_then(|_| object.parsed()))
         {
@@ -94,17 +94,16 @@ impl Objects {
     }
 }
 
-/// Whether the object has one of the provider's sonames, and exports something that it implements.
-fn replaces(provider: &Manifest, object: &Object) -> bool {
-    let file_name = object.file.path.rsplit('/').next().unwrap_or_default();
-    let stem = |name: &'_ str| name.split(['.', '-']).next().map(str::to_owned);
-    // Reading every library to learn its soname would slow each start, so the name is a first sieve.
-    if !provider.sonames.iter().any(|soname| stem(soname) == stem(file_name)) {
-        return false;
-    }
-    object.parsed().is_some_and(|(library, _)| {
-        let soname = library.soname.as_deref().unwrap_or(file_name);
-        provider.sonames.iter().any(|known| known == soname)
-            && library.symbols.keys().any(|name| provider.adapter(name).is_some())
+/// The provider that claims the object's soname and implements some of its exports.
+fn stand_in(providers: &[Manifest], object: &Object) -> Option<usize> {
+    let soname =
+        gex_provider::soname(|offset, size| object.file.read_at(offset, size).unwrap_or_default());
+    // An object without a soname goes by its file's name.
+    let soname = soname.as_deref().or(object.file.path.rsplit('/').next())?;
+    providers.iter().position(|provider| {
+        provider.sonames.iter().any(|claimed| claimed == soname)
+            && object.parsed().is_some_and(|(library, _)| {
+                library.symbols.keys().any(|name| provider.adapter(name).is_some())
+            })
     })
 }

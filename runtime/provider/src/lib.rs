@@ -7,8 +7,10 @@ mod callbacks;
 mod frame;
 mod library;
 mod manifest;
+mod soname;
 
 pub use callbacks::{Callback, Callbacks, Stub};
 pub use frame::Frame;
 pub use library::{Library, Symbol};
 pub use manifest::{Export, Import, Manifest};
+pub use soname::soname;

@@ -16,7 +16,6 @@ pub struct Symbol {
 }
 
 pub struct Library {
-    pub soname: Option<String>,
     /// The default version of each symbol that it defines.
     pub symbols: FxHashMap<String, Symbol>,
     /// The functions that the dynamic linker calls when it loads and unloads the object.
@@ -41,7 +40,6 @@ impl Library {
             Some((name, Symbol { address: symbol.st_value, is_function, is_indirect }))
         });
         Some(Library {
-            soname: elf.soname.map(Into::into),
             symbols: symbols.collect(),
             initializers: initializers(&elf),
             segments: elf.program_headers.iter().filter(|p| p.p_type == PT_LOAD).cloned().collect(),

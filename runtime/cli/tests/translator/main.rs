@@ -88,9 +88,7 @@ fn an_unknown_mono_export_is_named() {
     let (lab, program) = mishaps();
     let library =
         lab.compile("fake_mono", &["-shared", "-fPIC", "-Wl,-soname,libmonobdwgc-2.0.so"]);
-    let renamed = library.with_file_name("libmonobdwgc-2.0.so");
-    fs::rename(library, &renamed).unwrap();
-    let arguments = ["export", renamed.to_str().unwrap(), "mono_export_from_the_future"];
+    let arguments = ["export", library.to_str().unwrap(), "mono_export_from_the_future"];
     let report = stderr(lab.gex(&[], &program, &arguments), 125);
     assert!(report.contains("does not implement mono_export_from_the_future"), "{report}");
     assert!(report.contains(&format!("called from {}+0x", program.display())), "{report}");

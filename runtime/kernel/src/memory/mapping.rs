@@ -61,6 +61,14 @@ impl MappedFile {
         self.id
     }
 
+    /// Reads from an offset in the file. There are fewer bytes than `size` only at its end.
+    pub fn read_at(&self, offset: u64, size: usize) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; size];
+        let count = self.data.read_at(offset, &mut bytes)?;
+        bytes.truncate(count);
+        Ok(bytes)
+    }
+
     /// Reads the whole file, not only the mapped part.
     pub fn read_all(&self) -> Result<Vec<u8>> {
         fs::read_all(&*self.data)

@@ -13,6 +13,7 @@ use std::sync::Arc;
 const C_STACK_SIZE: u64 = 8 << 20;
 /// Larger than any one frame, so that an overflow cannot step over it.
 const C_STACK_GUARD: u64 = 256 << 10;
+const STACK_MAPPING_SIZE: u64 = C_STACK_GUARD + C_STACK_SIZE;
 
 const SYS_MPROTECT: u64 = 10;
 const SYS_EXIT_GROUP: u64 = 231;
@@ -29,6 +30,9 @@ pub(crate) fn arrive(guest: &mut Guest<impl Engine>) -> Result<(), Stop> {
         Some(Stub::Return) => return Err(Stop::Returned),
         Some(Stub::ThreadExit) => {
             take_leave(guest)?;
+            let thread = guest.thread();
+            let top = thread.initial.gpr[Registers::RSP].wrapping_add(8);
+            _ = thread.task.unmap(top.wrapping_sub(STACK_MAPPING_SIZE), STACK_MAPPING_SIZE);
             return Err(exit(guest, SYS_EXIT, 0));
         }
         Some(Stub::Callback(Callback { provider, closure })) => {
@@ -173,9 +177,9 @@ pub(super) fn map(
 
 /// Maps a stack with a guard below it, and returns the range of both.
 pub(super) fn map_stack(guest: &mut Guest<impl Engine>) -> Result<std::ops::Range<u64>, Stop> {
-    let start = map(guest, C_STACK_GUARD + C_STACK_SIZE, Protection::READ_WRITE)?;
+    let start = map(guest, STACK_MAPPING_SIZE, Protection::READ_WRITE)?;
     guest.thread().task.provider_syscall(SYS_MPROTECT, [start, C_STACK_GUARD, 0, 0, 0, 0])?;
-    Ok(start..start + C_STACK_GUARD + C_STACK_SIZE)
+    Ok(start..start + STACK_MAPPING_SIZE)
 }
 
 /// Sets a provider up for this thread, and first for this process, unless that has been done.
