@@ -95,7 +95,7 @@ fn markup_stays_text_in_the_xml() {
 fn the_page_escapes_markup_and_copies_only_the_runs_own_pictures() {
     let scratch = merged_report();
     assert!(!read(&scratch, "index.html").contains("<b>"));
-    assert_eq!(fs::read_dir(scratch.path().join("report/pictures")).unwrap().count(), 8);
+    assert_eq!(fs::read_dir(scratch.path().join("report/gex-pictures")).unwrap().count(), 8);
 }
 
 /// It is long because it installs Chromium where there is none.

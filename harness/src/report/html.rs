@@ -10,7 +10,9 @@ use super::{Escaped, first_line, headline, label, log_tail};
 use crate::outcome::{Outcome, Verdict};
 
 const POLICY: &str = "default-src 'none'; img-src 'self' file:; style-src 'unsafe-inline'";
-const PICTURES: &str = "pictures";
+
+/// This folder is replaced each time, so its name must not be one that a user has.
+const PICTURES: &str = "gex-pictures";
 
 /// Makes the page, and copies its pictures under `folder`.
 pub fn page(outcomes: &[&Outcome], folder: &Path) -> Result<String> {
