@@ -1,7 +1,10 @@
-//! `cargo xtask bench`: the CPU time of Doom's timedemo on gex and natively, side by side.
+//! `cargo xtask bench`: the CPU time of Doom's timedemo on gex and natively, side by side, and the
+//! real time that a minute of virtual time takes.
 
 use std::fs;
+use std::os::unix::fs::symlink;
 use std::path::PathBuf;
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use duct::{Expression, cmd};
@@ -51,6 +54,34 @@ pub fn run(layout: &Layout) -> Result<()> {
         let (native, cold, warm) = (median(native), cold.cpu_seconds, median(warm));
         println!("{name:14}{native:8.2}{cold:10.2}{warm:10.2}{:14.2}", warm / native);
     }
+    scripted_minute(layout)
+}
+
+/// A minute in Doom's menu, which draws 35 frames a second and sleeps in between.
+const MINUTE: &str = "
+version: 1
+root: doom-root
+command:
+  [chocolate-doom, -iwad, /usr/share/games/doom/freedoom1.wad, -nosound, -window, -geometry, 320x240]
+environment: { SDL_RENDER_DRIVER: software, SDL_FRAMEBUFFER_ACCELERATION: 0 }
+time_limit: 300
+input: [{ at: 1 s, do: tap Escape }, { at: 30 s, do: tap Down }]
+checkpoints: [{ name: end, at: 60 s }]
+";
+
+/// Times that scenario with a warm cache, in a project of its own.
+fn scripted_minute(layout: &Layout) -> Result<()> {
+    let project = layout.target().join("bench/project");
+    fs::create_dir_all(project.join("games/minute"))?;
+    fs::create_dir_all(project.join("target/pins"))?;
+    fs::write(project.join("games/minute/scenario.yaml"), MINUTE)?;
+    symlink(layout.pin(ROOT), project.join("target/pins").join(ROOT))?;
+    let test = cmd!(layout.gex(), "test", "--accept").dir(&project).env_remove("CI");
+    let test = test.env("GEX_CACHE", project.join("cache")).stderr_to_stdout();
+    test.read()?;
+    let start = Instant::now();
+    test.read()?;
+    println!("A scripted minute in Doom's menu takes {:.1} s.", start.elapsed().as_secs_f64());
     Ok(())
 }
 
