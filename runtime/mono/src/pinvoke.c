@@ -16,15 +16,13 @@
 #include <unistd.h>
 
 // What the class library asks of libc, for a process that has no guest libc.
-#define LIBC_FUNCTIONS(F)                                                                          \
-    F(close)                                                                                       \
-    F(freeifaddrs)                                                                                 \
-    F(getdomainname) F(getegid) F(geteuid) F(getgid) F(gethostname) F(getifaddrs) F(getpid)        \
-        F(getuid) F(if_nametoindex) F(isatty) F(kill) F(readlink) F(realpath) F(socket)            \
-            F(strerror) F(uname)
-
-#define ROW(name) {#name, (void *)name},
-static const struct named_function libc_functions[] = {LIBC_FUNCTIONS(ROW){0}};
+#define ROW(name) {#name, (void *)name}
+static const struct named_function libc_functions[] = {
+    ROW(close),          ROW(freeifaddrs), ROW(getdomainname), ROW(getegid),  ROW(geteuid),
+    ROW(getgid),         ROW(gethostname), ROW(getifaddrs),    ROW(getpid),   ROW(getuid),
+    ROW(if_nametoindex), ROW(isatty),      ROW(kill),          ROW(readlink), ROW(realpath),
+    ROW(socket),         ROW(strerror),    ROW(uname),         {0},
+};
 
 static UnityFindPlugin find_plugin;
 
