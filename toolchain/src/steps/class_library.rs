@@ -1,5 +1,5 @@
 //! The files that a guest sees at `/gex/mono`: the class library that matches our Mono exactly.
-//! Beside them are that release's compiler and assembler, for the tests.
+//! Beside them are that release's compiler, assembler and Cecil, for the tests.
 
 use anyhow::Result;
 
@@ -40,6 +40,9 @@ fn assemble(job: &Job) -> Result<()> {
     for tool in ["mcs.exe", "ilasm.exe", "PEAPI.dll", "Mono.CompilerServices.SymbolWriter.dll"] {
         job.copy(&from.join(tool), &job.output().join("tools").join(tool))?;
     }
+    let cecil =
+        packages.join("usr/lib/mono/gac/Mono.Cecil/0.11.1.0__0738eb9f132ed756/Mono.Cecil.dll");
+    job.copy(&cecil, &job.output().join("tools/Mono.Cecil.dll"))?;
     let config = "etc/mono/4.5/machine.config";
     job.copy(&packages.join(config), &output.join(config))
 }

@@ -11,6 +11,7 @@ mod musl;
 mod provider;
 mod runtime;
 mod sysroot;
+mod unity_probe;
 mod wasm_c;
 
 use crate::Step;
@@ -32,5 +33,6 @@ pub fn all() -> Vec<Step> {
         guest_root::step("scummvm-root"),
         game::step("slm-env-3dball"),
         game::step("slm-env-tennis"),
+        unity_probe::step(),
     ]
 }
