@@ -153,6 +153,28 @@ static class Runtime
         listener.Stop();
     }
 
+    // The last thread is still blocked when Main returns, and must not keep the process alive.
+    static void BlockedThreadsCanBeStopped()
+    {
+        Action<Action<Thread, UdpClient>> whileReceiving = stop =>
+        {
+            var socket = new UdpClient(new IPEndPoint(IPAddress.Loopback, 0));
+            var thread = new Thread(() =>
+            {
+                IPEndPoint sender = null;
+                try { socket.Receive(ref sender); }
+                catch (SocketException) { }
+                catch (ObjectDisposedException) { }
+            }) { IsBackground = true };
+            thread.Start();
+            Thread.Sleep(50);
+            stop(thread, socket);
+        };
+        whileReceiving((thread, socket) => { socket.Close(); thread.Join(); });
+        whileReceiving((thread, socket) => { thread.Abort(); thread.Join(); });
+        whileReceiving((thread, socket) => Equal(true, thread.IsAlive));
+    }
+
     static void ClassLibrary()
     {
         var stream = new MemoryStream();

@@ -133,6 +133,7 @@ fn service(
         "spawn_thread" => wrap!(SpawnThread(address, argument) -> u64 = u64::from),
         "stop_thread" => wrap!(StopThread(tid, roots) -> u32 = narrow),
         "resume_thread" => wrap!(ResumeThread(tid) -> () = nothing),
+        "interrupt_thread" => wrap!(InterruptThread(tid) -> () = nothing),
         "tick" => wrap!(Tick(ticks) -> () = nothing),
         "fatal" => wrap!(Fatal(message) -> () = nothing),
         _ => return Err(unknown(import)),

@@ -20,6 +20,7 @@ pub enum Import {
     SpawnThread,
     StopThread,
     ResumeThread,
+    InterruptThread,
     Tick,
     Fatal,
 }

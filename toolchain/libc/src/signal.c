@@ -7,6 +7,8 @@
 #include "ksigaction.h"
 #include "lock.h"
 
+GEX_IMPORT(interrupt_thread) void gex_interrupt_thread(int64_t tid);
+
 static struct sigaction actions[_NSIG];
 static volatile int actions_lock[1];
 
@@ -38,4 +40,21 @@ weak_alias(__libc_sigaction, sigaction);
 
 void __get_handler_set(sigset_t *set) {
     sigemptyset(set);
+}
+
+// A signal that the provider handles has the one effect it can: the thread's syscall gets EINTR.
+int pthread_kill(pthread_t thread, int signal) {
+    if (signal < 0 || signal >= _NSIG) {
+        return EINVAL;
+    }
+    int tid = thread->tid;
+    if (!tid) {
+        return 0;
+    }
+    void (*handler)(int) = actions[signal].sa_handler;
+    if (handler == SIG_DFL || handler == SIG_IGN) {
+        return -__syscall(SYS_tkill, tid, signal);
+    }
+    gex_interrupt_thread(tid);
+    return 0;
 }

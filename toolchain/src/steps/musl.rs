@@ -10,7 +10,7 @@ use crate::tools::{CLANG, LLVM_AR, LLVM_RANLIB, MAKE};
 use crate::{Job, Step, files};
 
 /// What `toolchain/libc/src` replaces, or makes needless.
-const REPLACED: [&str; 12] = [
+const REPLACED: [&str; 13] = [
     "env/__init_tls.c",
     "env/__libc_start_main.c",
     "env/__reset_tls.c",
@@ -23,6 +23,7 @@ const REPLACED: [&str; 12] = [
     "string/memset.c",
     "thread/__unmapself.c",
     "thread/pthread_create.c",
+    "thread/pthread_kill.c",
 ];
 
 /// The folders, in search order, that musl's own sources take headers from.

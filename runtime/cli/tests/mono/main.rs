@@ -101,6 +101,7 @@ cases! { check_runtime, &[];
 
 cases! { check_runtime, &["--seed", "1"];
     seeded_spin_loops_let_other_threads_run: "AbortStopsASpinningThread",
+    seeded_blocked_threads_can_be_stopped: "BlockedThreadsCanBeStopped",
     seeded_thread_pool_and_timers: "ThreadPoolAndTimers",
 }
 

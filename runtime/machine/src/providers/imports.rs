@@ -64,6 +64,10 @@ fn answer(
             }
             0
         }
+        Import::InterruptThread => {
+            thread.task.interrupt_thread(first as i32);
+            0
+        }
         Import::Fatal => {
             let message = read_string(guest, first);
             return Err(fail(guest, message));
