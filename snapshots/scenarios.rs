@@ -20,7 +20,7 @@ fn main() -> Result<ExitCode> {
     let mut trials = Vec::new();
     for file in project.scenarios(None)? {
         let scenario = Scenario::load(&file)?;
-        let absence = scenario.absence(&project);
+        let absence = project.absence(&scenario);
         for case in Case::all(scenario, None, None) {
             let reason = absence.iter().flat_map(|reason| reason.lines().next());
             let name = reason.fold(case.name(), |name, reason| format!("{name} ({reason})"));

@@ -6,17 +6,9 @@ use std::io::Read;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
+pub use gex_stage::scenario::read_source;
 use twox_hash::XxHash3_64;
-
-/// Reads a file that a person wrote, of at most 1 MiB, without its byte order mark.
-pub fn read_source(file: &Path) -> Result<String> {
-    let read = || {
-        ensure!(fs::metadata(file)?.len() <= 1 << 20, "it is larger than 1 MiB");
-        Ok(fs::read_to_string(file)?.trim_start_matches('\u{feff}').to_owned())
-    };
-    read().with_context(|| format!("cannot read {}", file.display()))
-}
 
 /// Reads a file that a run wrote. One that is not there reads as empty.
 pub fn read_output(file: &Path) -> String {
@@ -88,8 +80,4 @@ pub fn hash_tree(root: &Path) -> Result<String> {
         }
     }
     Ok(format!("{:016x}", hasher.finish()))
-}
-
-pub fn hash_bytes(bytes: &[u8]) -> String {
-    format!("{:016x}", XxHash3_64::oneshot(bytes))
 }

@@ -1,7 +1,7 @@
 //! Replays games, and compares what they log, draw and send with snapshots.
 //!
 //! A [`Scenario`] says what to run and what to look for, and a [`Case`] adds a seed and runtime
-//! options. A [`Runner`] starts a child `gex`, in which a [`Stage`] plays the case and writes a
+//! options. A [`Runner`] starts a child `gex`, in which a [`Performance`] plays the case and writes a
 //! timeline into a run folder. The parent judges that folder, so a runtime that crashes or hangs
 //! still gets an [`Outcome`].
 
@@ -9,20 +9,21 @@ mod files;
 pub mod init;
 mod native;
 mod outcome;
-mod peer;
-mod play;
+mod performance;
 mod project;
+mod recording;
 pub mod report;
 mod run;
-mod scenario;
 mod snapshot;
 mod source;
 mod timeline;
 
+pub use gex_stage::Scenario;
+use gex_stage::{peer, scenario};
 pub use outcome::{Outcome, Picture, Reached, Verdict};
-pub use play::{Recording, Stage};
+pub use performance::Performance;
 pub use project::Project;
+pub use recording::Recording;
 pub use run::{Case, Check, PLAY_COMMAND, Runner, table};
-pub use scenario::Scenario;
 pub use snapshot::{Pending, stale_snapshots};
 pub use timeline::Ending;

@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use gex_toolchain::Layout;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::scenario::Name;
-use crate::{Project, files};
+use crate::scenario::{LocalGame, Name, Source};
+use crate::{Project, Scenario, files};
 
 /// The pins that belong to one scenario, in its folder.
 pub(crate) const LOCK_FILE: &str = "pins.json";
@@ -19,39 +18,38 @@ pub(crate) const SETTINGS_FILE: &str = "gex.local.yaml";
 
 const SETTINGS_VERSION: u32 = 1;
 
-/// A folder that the guest sees.
-#[derive(Clone, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "expected a pin's name, or `local: NAME` with `sha256:`")]
-pub enum Source {
-    /// A pin in the scenario's own `pins.json`, or one that `cargo xtask build` has unpacked.
-    Pin(Name),
-    Local(LocalGame),
-}
-
-/// A game that cannot be redistributed.
-#[derive(Clone, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct LocalGame {
-    /// Its name in `gex.local.yaml`, which says where it is on this machine.
-    local: String,
-    /// The files that tell its versions apart, with their hashes.
-    sha256: BTreeMap<String, Option<String>>,
-}
-
-pub enum Located {
+enum Located {
     Folder(PathBuf),
     /// It is not on this machine, for this reason, so its scenario is skipped.
     Absent(String),
 }
 
-impl Source {
-    pub fn locate(&self, project: &Project, scenario_folder: &Path) -> Result<Located> {
-        match self {
-            Self::Pin(Name(name)) => {
-                locate_pin(name, project, scenario_folder).map(Located::Folder)
+/// The host's folder for each guest path, or why one is not to be had.
+pub type Folders = Result<Vec<(String, PathBuf)>, String>;
+
+impl Project {
+    /// The root comes first. A mount that is absent counts before any error of the root's.
+    pub fn folders(&self, scenario: &Scenario) -> Result<Folders> {
+        let mut folders = Vec::new();
+        for (path, source) in scenario.mounts.iter().chain([(&"/".to_owned(), &scenario.root)]) {
+            let located = match source {
+                Source::Pin(Name(name)) => {
+                    Located::Folder(locate_pin(name, self, scenario.folder())?)
+                }
+                Source::Local(game) => locate_local(game, self.root())?,
+            };
+            match located {
+                Located::Folder(folder) => folders.push((path.clone(), folder)),
+                Located::Absent(reason) => return Ok(Err(reason)),
             }
-            Self::Local(game) => game.locate(project.root()),
         }
+        folders.sort();
+        Ok(Ok(folders))
+    }
+
+    /// Why a scenario cannot be played on this machine, if it is to be skipped.
+    pub fn absence(&self, scenario: &Scenario) -> Option<String> {
+        self.folders(scenario).ok()?.err()
     }
 }
 
@@ -66,37 +64,32 @@ fn locate_pin(name: &str, project: &Project, scenario_folder: &Path) -> Result<P
     project.pin(name)
 }
 
-impl LocalGame {
-    fn locate(&self, project_root: &Path) -> Result<Located> {
-        let name = &self.local;
-        let Some(folder) = Settings::read(project_root)?.games.remove(name) else {
-            let reason = format!("{SETTINGS_FILE} does not say where the game `{name}` is");
-            return Ok(Located::Absent(reason));
-        };
-        let folder = project_root.join(folder);
-        if !folder.is_dir() {
-            return Ok(Located::Absent(format!(
-                "the game `{name}` is not at {}",
-                folder.display()
-            )));
-        }
-        ensure!(!self.sha256.is_empty(), "`sha256` of the game `{name}` names no file");
-        let mut unrecorded = String::new();
-        for (file, expected) in &self.sha256 {
-            let actual = gex_toolchain::sha256(&folder.join(file))?;
-            match expected {
-                Some(expected) if expected.eq_ignore_ascii_case(&actual) => {}
-                Some(expected) => bail!(
-                    "{} holds another version of `{name}`: the sha256 of {file} is {actual}, \
-                     and the scenario says {expected}",
-                    folder.display()
-                ),
-                None => unrecorded += &format!("\n  {file}: {actual}"),
-            }
-        }
-        ensure!(unrecorded.is_empty(), "put these hashes of `{name}` in the scenario:{unrecorded}");
-        Ok(Located::Folder(folder))
+fn locate_local(game: &LocalGame, project_root: &Path) -> Result<Located> {
+    let name = &game.local;
+    let Some(folder) = Settings::read(project_root)?.games.remove(name) else {
+        let reason = format!("{SETTINGS_FILE} does not say where the game `{name}` is");
+        return Ok(Located::Absent(reason));
+    };
+    let folder = project_root.join(folder);
+    if !folder.is_dir() {
+        return Ok(Located::Absent(format!("the game `{name}` is not at {}", folder.display())));
     }
+    ensure!(!game.sha256.is_empty(), "`sha256` of the game `{name}` names no file");
+    let mut unrecorded = String::new();
+    for (file, expected) in &game.sha256 {
+        let actual = gex_toolchain::sha256(&folder.join(file))?;
+        match expected {
+            Some(expected) if expected.eq_ignore_ascii_case(&actual) => {}
+            Some(expected) => bail!(
+                "{} holds another version of `{name}`: the sha256 of {file} is {actual}, \
+                     and the scenario says {expected}",
+                folder.display()
+            ),
+            None => unrecorded += &format!("\n  {file}: {actual}"),
+        }
+    }
+    ensure!(unrecorded.is_empty(), "put these hashes of `{name}` in the scenario:{unrecorded}");
+    Ok(Located::Folder(folder))
 }
 
 #[derive(Deserialize, Serialize)]
@@ -149,7 +142,7 @@ mod tests {
             fs::write(project.path().join(SETTINGS_FILE), settings).unwrap();
         }
         let game = format!("local: toy\nsha256:\n  game: {hash}");
-        let said = match serde_yaml::from_str::<LocalGame>(&game).unwrap().locate(project.path()) {
+        let said = match locate_local(&serde_yaml::from_str(&game).unwrap(), project.path()) {
             Ok(Located::Folder(folder)) => format!("found at {}", folder.display()),
             Ok(Located::Absent(reason)) => format!("skipped: {reason}"),
             Err(error) => format!("failed: {error:#}"),

@@ -1,129 +1,15 @@
-//! Everything that a run was seen to do, in the guest's time. It is written a line at a time, so
-//! that it is whole up to the moment that a run is killed.
+//! Everything that a run was seen to do, in the guest's time, and where two runs differ.
 
-use std::fmt;
-use std::fs::File;
-use std::io::Write;
 use std::path::Path;
-use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+pub use gex_stage::event::{Ending, Entry, Event, Stream};
+use gex_stage::event::{TIMELINE_FILE, TIMELINE_HEADER, printable};
 
 use crate::{Scenario, files};
 
 /// What the game and gex printed, and the game's own log, as it came.
 pub const LOG_FILE: &str = "log.txt";
-const TIMELINE_FILE: &str = "timeline.jsonl";
-const HEADER: &str = r#"{"version":1}"#;
-
-/// Where a line was written. `log` is the file that the scenario names.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Stream {
-    Stdout,
-    Stderr,
-    Log,
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Event {
-    Line {
-        stream: Stream,
-        text: String,
-    },
-    Frame {
-        number: u64,
-        hash: String,
-    },
-    Input(String),
-    /// Its text is kept only if a native run is compared with it.
-    Message {
-        number: u64,
-        hash: String,
-        text: Option<String>,
-    },
-    PeerFinished,
-    Milestone {
-        name: String,
-        line: String,
-    },
-    Checkpoint {
-        name: String,
-        value: String,
-    },
-    Ended(Ending),
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Ending {
-    Exited(u8),
-    /// The harness ended it, with nothing left to wait for.
-    Complete,
-    /// The text can follow "the run ended because".
-    Failed(String),
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Entry {
-    pub nanoseconds: u64,
-    pub event: Event,
-}
-
-impl Entry {
-    pub fn seconds(&self) -> f64 {
-        self.nanoseconds as f64 / 1e9
-    }
-}
-
-impl fmt::Display for Entry {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "[{:14.9}] ", self.seconds())?;
-        match &self.event {
-            Event::Line { text, .. } => write!(f, "| {}", printable(text)),
-            Event::Frame { number, hash } => write!(f, "frame {number}, hash {hash}"),
-            Event::Input(action) => write!(f, "input: {action}"),
-            Event::Message { number, hash, .. } => write!(f, "message {number}, hash {hash}"),
-            Event::PeerFinished => write!(f, "the peer is finished"),
-            Event::Milestone { name, .. } => write!(f, "milestone {name}"),
-            Event::Checkpoint { name, value } => write!(f, "checkpoint {name}: {value}"),
-            Event::Ended(ending) => write!(f, "the run ended because {ending}"),
-        }
-    }
-}
-
-impl fmt::Display for Ending {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Exited(code) => write!(f, "the game exited with status {code}"),
-            Self::Complete => f.write_str("the scenario was complete"),
-            Self::Failed(reason) => f.write_str(reason),
-        }
-    }
-}
-
-/// The start of a game's line, without escape sequences that would reach a terminal.
-pub fn printable(line: &str) -> String {
-    line.chars().filter(|it| !it.is_control() || *it == '\t').take(300).collect()
-}
-
-pub struct TimelineWriter(File);
-
-impl TimelineWriter {
-    pub fn create(folder: &Path) -> Result<Self> {
-        let mut file = File::create(folder.join(TIMELINE_FILE))?;
-        writeln!(file, "{HEADER}")?;
-        Ok(Self(file))
-    }
-
-    pub fn add(&mut self, time: Duration, event: Event) -> Result<()> {
-        let entry = Entry { nanoseconds: time.as_nanos() as u64, event };
-        Ok(self.0.write_all((serde_json::to_string(&entry)? + "\n").as_bytes())?)
-    }
-}
 
 pub struct Timeline(pub Vec<Entry>);
 
@@ -133,7 +19,7 @@ impl Timeline {
         let text = files::read_output(&folder.join(TIMELINE_FILE));
         let mut lines = text.lines();
         ensure!(
-            lines.next().is_none_or(|it| it == HEADER),
+            lines.next().is_none_or(|it| it == TIMELINE_HEADER),
             "the timeline in {} is of another version",
             folder.display()
         );

@@ -1,6 +1,7 @@
 //! Testing a case from outside: starts the child that plays it, and gives the verdict.
 
 mod case;
+mod folder;
 mod judge;
 mod manifest;
 
@@ -15,10 +16,11 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use duct::{Expression, cmd};
 
 pub use self::case::Case;
+pub(crate) use self::folder::RunFolder;
 use self::manifest::Manifest;
 use crate::snapshot::{Comparison, Pending};
 use crate::timeline::{self, LOG_FILE, Timeline};
-use crate::{Outcome, Project, Scenario, Verdict, native, play};
+use crate::{Outcome, Project, Scenario, Verdict, native};
 
 /// The subcommand of `gex` that plays one case. It runs in the project's folder.
 pub const PLAY_COMMAND: &str = "play-scenario";
@@ -67,7 +69,7 @@ impl Runner {
     fn try_test(&self, case: &Case, check: &Check, outcome: &mut Outcome) -> Result<()> {
         let _claim = self.project.claim_run_folder(&outcome.name)?;
         let start = Instant::now();
-        (outcome.verdict, outcome.message) = match case.scenario.folders(&self.project) {
+        (outcome.verdict, outcome.message) = match self.project.folders(&case.scenario) {
             Err(error) => (Verdict::Failed, format!("{error:#}")),
             Ok(Err(absence)) => (Verdict::Skipped, absence),
             Ok(Ok(mounts)) => {
@@ -88,7 +90,7 @@ impl Runner {
     ) -> Result<String> {
         let (scenario, folder) = (&*case.scenario, outcome.folder.clone());
         let timeline = self.play(case, mounts, &folder)?;
-        outcome.film = play::film_strip(&folder);
+        outcome.film = folder::film_strip(&folder);
         outcome.milestones = judge::reached(&timeline);
         // This comes first, since it may be why the rest fails.
         let agreement =
@@ -154,7 +156,7 @@ impl Runner {
     pub fn replay(&self, recorded: &Path) -> Result<String> {
         let then = Manifest::load(recorded)?;
         let scenario = Scenario::load(&recorded.join(&then.scenario))?;
-        let mounts = scenario.folders(&self.project)?.map_err(|absence| anyhow!(absence))?;
+        let mounts = self.project.folders(&scenario)?.map_err(|absence| anyhow!(absence))?;
         let case = Case {
             scenario: Arc::new(scenario),
             seed: then.seed,

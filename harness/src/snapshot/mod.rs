@@ -4,21 +4,25 @@
 //! A run never changes them. It proposes `NAME.snap.new` and `NAME/CHECKPOINT.png.new`, which are
 //! renamed when they are accepted, so that no interruption can damage a snapshot.
 
-mod image;
 mod review;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::{env, fs, panic};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
+use gex_stage::Image;
 
-pub use self::image::Image;
 pub use self::review::{Pending, stale_snapshots};
 use crate::outcome::Picture;
 use crate::scenario::Checkpoint;
 use crate::timeline::{Ending, Timeline};
 use crate::{Outcome, Project, Scenario, files};
+
+fn load_image(file: &Path) -> Result<Image> {
+    let read = || Image::from_png(&fs::read(file)?);
+    read().with_context(|| format!("cannot read {}", file.display()))
+}
 
 /// Milestones and checkpoints are listed apart, since how they interleave may be a race.
 pub fn render(scenario: &Scenario, timeline: &Timeline) -> String {
@@ -135,9 +139,9 @@ impl Comparison<'_> {
             return Ok(None);
         }
         let reference = self.project.snapshots().join(&self.scenario.name).join(&picture.actual);
-        let expected = reference.exists().then(|| Image::load(&reference)).transpose()?;
+        let expected = reference.exists().then(|| load_image(&reference)).transpose()?;
         let tolerance = checkpoint.tolerance.unwrap_or_default();
-        let actual = Image::load(&file)?;
+        let actual = load_image(&file)?;
         let difference =
             expected.as_ref().map(|it| actual.difference(it, &checkpoint.masks, tolerance.channel));
         let failure = match &difference {
@@ -157,11 +161,8 @@ impl Comparison<'_> {
                 )?;
             }
             if let Some(Some((_, image))) = difference {
-                image.save(
-                    &outcome
-                        .folder
-                        .join(picture.difference.insert(format!("{name}.difference.png"))),
-                )?;
+                let file = picture.difference.insert(format!("{name}.difference.png"));
+                fs::write(outcome.folder.join(file), image.to_png()?)?;
             }
             if proposes {
                 files::write_whole(&proposal_for(&reference), &fs::read(file)?)?;

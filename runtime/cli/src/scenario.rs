@@ -12,7 +12,8 @@ use std::{env, fs, panic, thread};
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::{Args, Parser};
 use gex_harness::{
-    Case, Check, Ending, Outcome, Pending, Project, Recording, Runner, Scenario, Stage, Verdict,
+    Case, Check, Ending, Outcome, Pending, Performance, Project, Recording, Runner, Scenario,
+    Verdict,
 };
 use gex_native::host::HostDirectory;
 
@@ -237,9 +238,9 @@ pub fn record(Record { scenario: filter, replace, runtime }: Record) -> Result<E
     let commands = fs::File::from(io::stdin().as_fd().try_clone_to_owned()?);
     rustix::stdio::dup2_stdin(fs::File::open("/dev/null")?)?;
 
-    let (stage, script) =
-        Recording::stage(&project, scenario, Box::new(BufReader::new(commands)), replace)?;
-    let ending = perform(stage, &runtime)?;
+    let (performance, script) =
+        Recording::prepare(&project, scenario, Box::new(BufReader::new(commands)), replace)?;
+    let ending = perform(performance, &runtime)?;
     eprintln!("\nThe input is in {}.", script.display());
     ensure!(!matches!(ending, Ending::Failed(_)), "the run ended because {ending}");
     Ok(ExitCode::SUCCESS)
@@ -261,14 +262,13 @@ pub struct Play {
 pub fn play(Play { file, seed, folder, runtime }: Play) -> Result<ExitCode> {
     // However `gex test` ends, it leaves no game behind.
     rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
-    let stage = Stage::new(&current_project()?, Scenario::load(&file)?, seed, folder)?;
-    perform(stage, &runtime).map(|_| ExitCode::SUCCESS)
+    let performance = Performance::new(&current_project()?, Scenario::load(&file)?, seed, folder)?;
+    perform(performance, &runtime).map(|_| ExitCode::SUCCESS)
 }
 
-fn perform(stage: Stage, runtime: &Runtime) -> Result<Ending> {
-    let kernel = runtime.boot(stage.config())?;
-    stage.mount(&kernel, HostDirectory::open)?;
-    stage.play(&kernel)
+fn perform(performance: Performance, runtime: &Runtime) -> Result<Ending> {
+    let kernel = runtime.boot(performance.scenario.config())?;
+    performance.play(&kernel, HostDirectory::open)
 }
 
 pub fn schema() -> Result<ExitCode> {

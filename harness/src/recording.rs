@@ -4,14 +4,13 @@
 use std::fs::File;
 use std::io::{BufRead, Write};
 use std::num::{NonZeroU32, NonZeroU64};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use gex_stage::{Image, Prompter};
 
-use super::Stage;
 use crate::scenario::{Anchor, Moment, Offset, TimedInput};
-use crate::snapshot::Image;
-use crate::{Project, Scenario};
+use crate::{Performance, Project, Scenario, files};
 
 const HELP: &str = "Give input such as `tap Enter`, `wait FRAMES` to go on, `look` to save the frame, \
                     and `quit` to end.";
@@ -19,19 +18,21 @@ const HELP: &str = "Give input such as `tap Enter`, `wait FRAMES` to go on, `loo
 pub struct Recording {
     commands: Box<dyn BufRead + Send>,
     script: File,
+    /// Takes the frames that are looked at.
+    folder: PathBuf,
     /// The frame at which commands are read next. Absent after the last.
     resume_at: Option<u64>,
 }
 
 impl Recording {
-    /// Sets a stage on which `commands` take the place of the scenario's input and checks.
+    /// Sets up a performance in which `commands` take the place of the scenario's input and checks.
     /// Returns it with the path of the script, which must not exist unless it is to be replaced.
-    pub fn stage(
+    pub fn prepare(
         project: &Project,
         mut scenario: Scenario,
         commands: Box<dyn BufRead + Send>,
         replace: bool,
-    ) -> Result<(Stage, PathBuf)> {
+    ) -> Result<(Performance, PathBuf)> {
         let path = scenario.folder().join(scenario.input_file_name());
         ensure!(
             replace || !path.exists(),
@@ -42,25 +43,23 @@ impl Recording {
         scenario.checkpoints.clear();
         scenario.time_limit = NonZeroU64::MAX;
         let folder = project.run_folder(&format!("{}.recording", scenario.name));
-        let stage = Stage::new(project, scenario, None, Some(folder))?;
+        let mut performance = Performance::new(project, scenario, None, Some(folder.clone()))?;
         let script =
             File::create(&path).with_context(|| format!("cannot write {}", path.display()))?;
-        stage.director.lock().recording = Some(Self { commands, script, resume_at: Some(1) });
+        performance.prompter =
+            Some(Box::new(Self { commands, script, folder, resume_at: Some(1) }));
         eprintln!("{HELP}");
-        Ok((stage, path))
+        Ok((performance, path))
     }
+}
 
-    pub(super) fn is_over(&self) -> bool {
+impl Prompter for Recording {
+    fn is_over(&self) -> bool {
         self.resume_at.is_none()
     }
 
     /// Reads commands, if the game is to stand still here, and returns the input among them.
-    pub(super) fn at_frame(
-        &mut self,
-        number: u64,
-        image: &Image,
-        folder: &Path,
-    ) -> Result<Vec<TimedInput>> {
+    fn at_frame(&mut self, number: u64, image: &Image) -> Result<Vec<TimedInput>> {
         let at = Moment { anchor: Anchor::Start, offset: Some(Offset::Frames(number)) };
         let mut inputs = Vec::new();
         while self.resume_at == Some(number) {
@@ -72,8 +71,8 @@ impl Recording {
                 [] if !is_at_end => {}
                 [] | ["quit"] => self.resume_at = None,
                 ["look"] => {
-                    let file = folder.join(format!("frame-{number}.png"));
-                    image.save(&file)?;
+                    let file = self.folder.join(format!("frame-{number}.png"));
+                    files::write_whole(&file, &image.to_png()?)?;
                     eprintln!("{} has hash {}", file.display(), image.hash());
                 }
                 ["wait", count] if let Ok(count) = count.parse::<NonZeroU32>() => {

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use crate::timeline::Stream;
+use crate::event::Stream;
 
 const MOST_BYTES: usize = 32 << 20;
 const MOST_LINES: usize = 250_000;

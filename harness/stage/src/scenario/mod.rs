@@ -1,6 +1,7 @@
 //! The scenario file. The doc comments on its keys are also its JSON Schema's descriptions.
 
 mod load;
+mod parse;
 mod prefs;
 mod words;
 
@@ -8,16 +9,15 @@ use std::collections::BTreeMap;
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
+pub use load::read_source;
 pub use prefs::PlayerPrefs;
 pub use words::{Action, Anchor, Moment, Name, Offset, Pattern, Seconds, Text};
 
-use crate::source::{Located, Source};
-use crate::timeline::Stream;
-use crate::{Project, peer};
+use crate::event::Stream;
+use crate::peer;
 
 /// The guest's home directory.
 pub const HOME: &str = "/home/player";
@@ -30,66 +30,94 @@ pub struct Scenario {
     #[serde(skip)]
     pub name: String,
     #[serde(skip)]
-    pub(crate) file: PathBuf,
+    pub file: PathBuf,
+    #[serde(skip)]
+    pub written: Written,
     /// The version of this format, which is 1.
     #[serde(rename = "version")]
     _version: u32,
 
     /// The guest's `/`.
-    pub(crate) root: Source,
+    pub root: Source,
     /// Further folders, by guest path.
     #[serde(default)]
-    pub(crate) mounts: BTreeMap<String, Source>,
+    pub mounts: BTreeMap<String, Source>,
     /// A folder beside this file, which the home directory starts as.
-    pub(crate) home: Option<PathBuf>,
+    pub home: Option<PathBuf>,
     /// Unity's PlayerPrefs, by `COMPANY/PRODUCT`.
     #[serde(default)]
-    pub(crate) player_prefs: BTreeMap<String, PlayerPrefs>,
+    pub player_prefs: BTreeMap<String, PlayerPrefs>,
     /// The program and its arguments. `{port}` stands for the peer's port.
-    pub(crate) command: Vec<Text>,
+    pub command: Vec<Text>,
     /// The working directory, if it is not the home directory.
-    pub(crate) directory: Option<String>,
+    pub directory: Option<String>,
     #[serde(default)]
-    pub(crate) environment: BTreeMap<String, Text>,
+    pub environment: BTreeMap<String, Text>,
     #[serde(default)]
-    pub(crate) seed: u64,
+    pub seed: u64,
     /// What `time(NULL)` always returns.
-    pub(crate) fixed_time: Option<i64>,
+    pub fixed_time: Option<i64>,
     /// In real seconds.
-    pub(crate) time_limit: NonZeroU64,
+    pub time_limit: NonZeroU64,
     #[serde(default)]
-    pub(crate) matrix: Matrix,
+    pub matrix: Matrix,
 
     #[serde(default)]
-    pub(crate) input: Vec<TimedInput>,
+    pub input: Vec<TimedInput>,
     /// How many of those are in this file, and not from the input script.
     #[serde(skip)]
-    pub(crate) inline_inputs: usize,
+    pub inline_inputs: usize,
     /// A file beside this one with more input, as lines of `AT: DO`. By default, `input.txt`.
-    pub(crate) input_file: Option<Name>,
-    pub(crate) peer: Option<peer::Script>,
+    pub input_file: Option<Name>,
+    pub peer: Option<peer::Script>,
 
     /// A guest file that is searched for milestones, as standard output and error are.
-    pub(crate) log: Option<String>,
+    pub log: Option<String>,
     /// Lines that must come, in this order.
     #[serde(default)]
-    pub(crate) milestones: Vec<Milestone>,
+    pub milestones: Vec<Milestone>,
     /// Regular expressions that no line may match.
     #[serde(default)]
-    pub(crate) never: Vec<Pattern>,
+    pub never: Vec<Pattern>,
     /// Regular expressions for the parts of lines that snapshots and comparisons leave out.
     #[serde(default)]
-    pub(crate) redact: Vec<Pattern>,
+    pub redact: Vec<Pattern>,
     #[serde(default)]
-    pub(crate) checkpoints: Vec<Checkpoint>,
+    pub checkpoints: Vec<Checkpoint>,
     /// Puts all of standard output in the snapshot.
     #[serde(default)]
-    pub(crate) snapshot_stdout: bool,
+    pub snapshot_stdout: bool,
     /// The exit status. Without it, the run is ended once every milestone and checkpoint has come.
-    pub(crate) exit: Option<u8>,
-    pub(crate) native: Option<NativeComparison>,
+    pub exit: Option<u8>,
+    pub native: Option<NativeComparison>,
     /// Why the scenario fails today. It is then an error for it to pass.
-    pub(crate) known_failure: Option<String>,
+    pub known_failure: Option<String>,
+}
+
+/// A scenario as its author wrote it, which is how it gets to the page.
+#[derive(Clone, Default, Deserialize, Serialize)]
+pub struct Written {
+    pub yaml: String,
+    pub input_script: String,
+}
+
+/// A folder that the guest sees.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a pin's name, or `local: NAME` with `sha256:`")]
+pub enum Source {
+    /// A pin in the scenario's own `pins.json`, or one that `cargo xtask build` has unpacked.
+    Pin(Name),
+    Local(LocalGame),
+}
+
+/// A game that cannot be redistributed.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LocalGame {
+    /// Its name in `gex.local.yaml`, which says where it is on this machine.
+    pub local: String,
+    /// The files that tell its versions apart, with their hashes.
+    pub sha256: BTreeMap<String, Option<String>>,
 }
 
 /// The scenario is played with every seed and every set of options. All share one snapshot.
@@ -188,9 +216,6 @@ pub struct NativeComparison {
     pub tolerance: f64,
 }
 
-/// The host's folder for each guest path, or why one is not to be had.
-pub(crate) type Folders = Result<Vec<(String, PathBuf)>, String>;
-
 impl Scenario {
     /// The JSON Schema of a scenario file.
     pub fn schema() -> String {
@@ -198,45 +223,27 @@ impl Scenario {
         format!("{:#}\n", generator.into_root_schema_for::<Self>().as_value())
     }
 
-    /// Why the scenario cannot be played on this machine, if it is to be skipped.
-    pub fn absence(&self, project: &Project) -> Option<String> {
-        self.folders(project).ok()?.err()
-    }
-
-    pub(crate) fn folder(&self) -> &Path {
+    pub fn folder(&self) -> &Path {
         self.file.parent().unwrap_or(&self.file)
     }
 
-    pub(crate) fn home_seed(&self) -> Option<PathBuf> {
+    pub fn home_seed(&self) -> Option<PathBuf> {
         self.home.as_ref().map(|home| self.folder().join(home))
     }
 
-    /// The root comes first. A mount that is absent counts before any error of the root's.
-    pub(crate) fn folders(&self, project: &Project) -> Result<Folders> {
-        let mut folders = Vec::new();
-        for (path, source) in self.mounts.iter().chain([(&"/".to_owned(), &self.root)]) {
-            match source.locate(project, self.folder())? {
-                Located::Folder(folder) => folders.push((path.clone(), folder)),
-                Located::Absent(reason) => return Ok(Err(reason)),
-            }
-        }
-        folders.sort();
-        Ok(Ok(folders))
-    }
-
     /// The files that are written into the home directory, by their paths in it.
-    pub(crate) fn home_files(&self) -> impl Iterator<Item = (String, String)> {
+    pub fn home_files(&self) -> impl Iterator<Item = (String, String)> {
         self.player_prefs
             .iter()
             .map(|(game, prefs)| (format!(".config/unity3d/{game}/prefs"), prefs.to_xml()))
     }
 
     /// The command, for a peer that listens on `port`.
-    pub(crate) fn command_with_port(&self, port: u16) -> Vec<String> {
+    pub fn command_with_port(&self, port: u16) -> Vec<String> {
         self.command.iter().map(|Text(word)| word.replace("{port}", &port.to_string())).collect()
     }
 
-    pub(crate) fn redacted(&self, line: &str) -> String {
+    pub fn redacted(&self, line: &str) -> String {
         let redact =
             |line: String, Pattern(regex): &Pattern| regex.replace_all(&line, "[redacted]").into();
         self.redact.iter().fold(line.trim_end().to_owned(), redact)

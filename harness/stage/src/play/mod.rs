@@ -1,100 +1,66 @@
-//! Playing a scenario in this process: joins a [`Player`] to a kernel, its screen and its network.
+//! Playing a scenario: joins a [`Player`] to a kernel, its screen and its network.
 
 mod film;
 mod lines;
 mod player;
-mod recording;
 mod service;
+mod setting;
 
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, mpsc};
-use std::time::Duration;
-use std::{fs, thread};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::Result;
 use gex_display::{Frame, Input};
-use gex_kernel::{Access, Config, Directory, Endpoint, Exit, Kernel, Output, Program};
+use gex_kernel::{Endpoint, Exit, Kernel, Output};
 use gex_machine::{Screen, Viewer};
 
-pub use self::film::film_strip;
+pub use self::film::FILM_FOLDER;
 use self::player::Player;
-pub use self::recording::Recording;
 use self::service::PeerService;
-use crate::scenario::{Anchor, HOME, Text};
-use crate::timeline::{Ending, Stream};
-use crate::{Project, Scenario};
+use crate::event::{Ending, Stream};
+use crate::scenario::{Anchor, TimedInput};
+use crate::{Image, Scenario};
 
 const COMPLETE: &str = "the scenario is complete";
 
-const DEFAULT_ENVIRONMENT: [(&str, &str); 4] = [
-    ("DISPLAY", Screen::DISPLAY),
-    ("HOME", HOME),
-    ("PATH", "/usr/bin:/bin:/usr/games"),
-    ("USER", "player"),
-];
+/// Keeps what a run leaves. A name is a relative path in the run's folder.
+pub trait Records: Send + Sync {
+    fn write(&self, name: &str, contents: &[u8]) -> Result<()>;
+    fn append(&self, name: &str, contents: &[u8]) -> Result<()>;
+    fn remove(&self, name: &str) -> Result<()>;
+    /// Adds to the run's log, which the game's standard output and error reach by themselves.
+    fn log(&self, text: &[u8]) -> Result<()>;
+    /// Sees each frame, for a host that has somewhere to show it.
+    fn show(&self, _frame: &Frame) {}
+}
+
+/// Gives input as the game goes, and decides when the run is over.
+pub trait Prompter: Send {
+    /// The game stands still until this returns.
+    fn at_frame(&mut self, number: u64, image: &Image) -> Result<Vec<TimedInput>>;
+    fn is_over(&self) -> bool;
+}
 
 /// A scenario that is ready to be played.
 pub struct Stage {
     scenario: Scenario,
-    folders: Vec<(String, PathBuf)>,
     director: Director,
 }
 
 impl Stage {
-    /// `folder` takes the run's files. A seed or a folder that is not given is the scenario's own.
     pub fn new(
-        project: &Project,
-        mut scenario: Scenario,
-        seed: Option<u64>,
-        folder: Option<PathBuf>,
+        scenario: Scenario,
+        records: Arc<dyn Records>,
+        prompter: Option<Box<dyn Prompter>>,
     ) -> Result<Self> {
-        scenario.seed = seed.unwrap_or(scenario.seed);
-        let folders = scenario.folders(project)?.map_err(|absence| anyhow!(absence))?;
-        let folder = folder.unwrap_or_else(|| project.run_folder(&scenario.name));
-        fs::create_dir_all(&folder)?;
-        let player = Mutex::new(Player::new(scenario.clone(), folder)?);
-        Ok(Self {
-            scenario,
-            folders,
-            director: Director { player: Arc::new(player), screen: Arc::default() },
-        })
+        let mut player = Player::new(scenario.clone(), records.clone())?;
+        player.prompter = prompter;
+        let player = Arc::new(Mutex::new(player));
+        Ok(Self { scenario, director: Director { player, records, screen: Arc::default() } })
     }
 
-    /// The settings that the kernel must be made with.
-    pub fn config(&self) -> Config {
-        Config {
-            seed: Some(self.scenario.seed),
-            fixed_time: self.scenario.fixed_time,
-            ..Config::default()
-        }
-    }
-
-    /// Gives the guest its files. `open` opens a folder of the host's, which is never written to.
-    pub fn mount(
-        &self,
-        kernel: &Kernel,
-        open: fn(&Path) -> io::Result<Arc<dyn Directory>>,
-    ) -> Result<()> {
-        let home = self.scenario.home_seed().map(|seed| (HOME.to_owned(), seed));
-        for (path, folder) in self.folders.iter().chain(&home) {
-            let directory =
-                open(folder).with_context(|| format!("cannot open {}", folder.display()))?;
-            kernel.mount(path.as_bytes(), directory, Access::Overlay);
-        }
-        kernel.mount_memory(b"/tmp");
-        if home.is_none() {
-            kernel.mount_memory(HOME.as_bytes());
-        }
-        self.scenario.home_files().try_for_each(|(path, text)| {
-            let path = format!("{HOME}/{path}");
-            kernel
-                .write_file(path.as_bytes(), text.as_bytes())
-                .with_context(|| format!("cannot write {path}"))
-        })
-    }
-
-    /// Runs the game to its end, or to the time limit, and completes the timeline.
+    /// Runs the game to its end, and completes the timeline. The kernel must have the scenario's
+    /// [`config`](Scenario::config) and [files](Scenario::furnish). The time limit is the caller's
+    /// to enforce, with [`Scenario::overtime`].
     pub fn play(self, kernel: &Kernel) -> Result<Ending> {
         let Self { scenario, director, .. } = &self;
         director.screen.get_or_init(|| {
@@ -107,9 +73,8 @@ impl Stage {
             let director = director.clone();
             kernel.watch(output, move |kernel, bytes| {
                 director.tell(kernel, |player| {
-                    // The other two reach the run's log by themselves.
                     if stream == Stream::Log {
-                        io::stderr().write_all(bytes)?;
+                        director.records.log(bytes)?;
                     }
                     player.hear(stream, bytes)
                 });
@@ -123,10 +88,10 @@ impl Stage {
         }
 
         director.tell(kernel, Player::begin);
-        if let Err(error) = kernel.start(&self.program()) {
+        if let Err(error) = kernel.start(&scenario.program()) {
             kernel.stop(Exit::Stopped(error.to_string()));
         }
-        let ending = match wait(kernel, scenario.time_limit.get()) {
+        let ending = match kernel.wait() {
             Exit::Code(code) => Ending::Exited(code),
             Exit::Stopped(reason) if reason == COMPLETE => Ending::Complete,
             Exit::Stopped(reason) => Ending::Failed(reason),
@@ -148,40 +113,6 @@ impl Stage {
         };
         player.end(ending.clone()).map(|()| ending)
     }
-
-    fn program(&self) -> Program {
-        let scenario = &self.scenario;
-        let command =
-            scenario.command_with_port(scenario.peer.as_ref().map_or(0, |peer| peer.port));
-        let mut environment = scenario.environment.clone();
-        for (key, value) in DEFAULT_ENVIRONMENT {
-            environment.entry(key.into()).or_insert_with(|| Text(value.into()));
-        }
-        Program {
-            path: command[0].clone().into(),
-            arguments: command.into_iter().map(Vec::from).collect(),
-            environment: environment
-                .iter()
-                .map(|(key, Text(value))| format!("{key}={value}").into())
-                .collect(),
-            directory: scenario.directory.as_deref().unwrap_or(HOME).into(),
-        }
-    }
-}
-
-/// Waits for the run to end, and ends it after `limit` real seconds.
-fn wait(kernel: &Kernel, limit: u64) -> Exit {
-    thread::scope(|scope| {
-        let (_running, ended) = mpsc::channel::<()>();
-        scope.spawn(move || {
-            if ended.recv_timeout(Duration::from_secs(limit))
-                == Err(mpsc::RecvTimeoutError::Timeout)
-            {
-                kernel.stop(Exit::Stopped(format!("the time limit of {limit} s passed")));
-            }
-        });
-        kernel.wait()
-    })
 }
 
 /// Shares the player among the kernel's callbacks, and carries out what it asks for.
@@ -189,6 +120,7 @@ fn wait(kernel: &Kernel, limit: u64) -> Exit {
 #[derive(Clone)]
 struct Director {
     player: Arc<Mutex<Player>>,
+    records: Arc<dyn Records>,
     screen: Arc<OnceLock<Screen>>,
 }
 
@@ -239,12 +171,13 @@ impl Director {
 
 impl Viewer for Director {
     fn frame(&mut self, kernel: &Kernel, frame: &Frame) -> Vec<Input> {
+        self.records.show(frame);
         self.act(kernel, |player| {
             player.see(frame).and_then(|()| player.perform(kernel, Some(frame)))
         })
     }
 
     fn warn(&mut self, message: &str) {
-        eprintln!("gex: {message}");
+        _ = self.records.log(format!("gex: {message}\n").as_bytes());
     }
 }

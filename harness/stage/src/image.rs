@@ -1,13 +1,9 @@
 //! Frames as PNG files, and how two of them differ.
 
-use std::fs::File;
-use std::io::BufReader;
-use std::path::Path;
+use std::io::Cursor;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use gex_display::Frame;
-
-use crate::files;
 
 #[derive(PartialEq)]
 pub struct Image {
@@ -23,38 +19,35 @@ impl Image {
 
     /// The readback hash.
     pub fn hash(&self) -> String {
-        files::hash_bytes(&self.rgb)
+        crate::hash_bytes(&self.rgb)
     }
 
     /// Reads any PNG, since an optimiser or an editor may have saved a reference image anew.
-    pub fn load(file: &Path) -> Result<Self> {
-        let read = || {
-            let mut decoder = png::Decoder::new(BufReader::new(File::open(file)?));
-            decoder.set_transformations(png::Transformations::normalize_to_color8());
-            let mut reader = decoder.read_info()?;
-            let size = reader.output_buffer_size().unwrap_or(usize::MAX);
-            ensure!(size <= 1 << 28, "it is too large");
-            let mut samples = vec![0; size];
-            let info = reader.next_frame(&mut samples)?;
-            let pixels = samples.chunks(info.color_type.samples());
-            let rgb =
-                pixels.flat_map(|it| if let [r, g, b, ..] = *it { [r, g, b] } else { [it[0]; 3] });
-            Ok(Self { width: info.width, height: info.height, rgb: rgb.collect() })
-        };
-        read().with_context(|| format!("cannot read {}", file.display()))
+    pub fn from_png(bytes: &[u8]) -> Result<Self> {
+        let mut decoder = png::Decoder::new(Cursor::new(bytes));
+        decoder.set_transformations(png::Transformations::normalize_to_color8());
+        let mut reader = decoder.read_info()?;
+        let size = reader.output_buffer_size().unwrap_or(usize::MAX);
+        ensure!(size <= 1 << 28, "it is too large");
+        let mut samples = vec![0; size];
+        let info = reader.next_frame(&mut samples)?;
+        let pixels = samples.chunks(info.color_type.samples());
+        let rgb =
+            pixels.flat_map(|it| if let [r, g, b, ..] = *it { [r, g, b] } else { [it[0]; 3] });
+        Ok(Self { width: info.width, height: info.height, rgb: rgb.collect() })
     }
 
-    pub fn to_png(&self, compression: png::Compression) -> Result<Vec<u8>> {
+    pub fn to_png(&self) -> Result<Vec<u8>> {
+        self.encode(png::Compression::Balanced)
+    }
+
+    pub(crate) fn encode(&self, compression: png::Compression) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         let mut encoder = png::Encoder::new(&mut bytes, self.width, self.height);
         encoder.set_color(png::ColorType::Rgb);
         encoder.set_compression(compression);
         encoder.write_header()?.write_image_data(&self.rgb)?;
         Ok(bytes)
-    }
-
-    pub fn save(&self, file: &Path) -> Result<()> {
-        files::write_whole(file, &self.to_png(png::Compression::Balanced)?)
     }
 
     /// Counts the pixels outside `masks` in which a channel differs by more than `allowed`, and

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::hash::Hasher;
-use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -13,13 +13,12 @@ use gex_display::{Frame, Input};
 use gex_kernel::Kernel;
 use twox_hash::XxHash3_64;
 
-use super::Recording;
 use super::film::Film;
 use super::lines::Lines;
+use super::{Prompter, Records};
+use crate::event::{Ending, Entry, Event, Stream, TIMELINE_FILE, TIMELINE_HEADER, printable};
 use crate::scenario::{Anchor, Checkpoint, Name, Offset, Pattern, Seconds, TimedInput};
-use crate::snapshot::Image;
-use crate::timeline::{Ending, Event, Stream, TimelineWriter, printable};
-use crate::{Scenario, files};
+use crate::{Image, Scenario, hash_bytes};
 
 /// How long a tap or a click lasts, unless it is timed by frames.
 const HOLD: Offset = Offset::Time(Seconds(Duration::from_millis(50)));
@@ -35,10 +34,9 @@ enum Cue {
 pub struct Player {
     /// The guest's time.
     pub now: Duration,
-    pub recording: Option<Recording>,
+    pub prompter: Option<Box<dyn Prompter>>,
     scenario: Scenario,
-    folder: PathBuf,
-    timeline: TimelineWriter,
+    records: Arc<dyn Records>,
     film: Film,
     lines: Lines,
     /// Covers every message that the peer has recorded.
@@ -57,12 +55,12 @@ pub struct Player {
 }
 
 impl Player {
-    pub fn new(scenario: Scenario, folder: PathBuf) -> Result<Self> {
+    pub fn new(scenario: Scenario, records: Arc<dyn Records>) -> Result<Self> {
+        records.write(TIMELINE_FILE, format!("{TIMELINE_HEADER}\n").as_bytes())?;
         Ok(Self {
             now: Duration::ZERO,
-            recording: None,
-            timeline: TimelineWriter::create(&folder)?,
-            film: Film::new(&folder)?,
+            prompter: None,
+            film: Film::new(),
             lines: Lines::default(),
             transcript: XxHash3_64::new(),
             messages: 0,
@@ -75,16 +73,16 @@ impl Player {
             by_time: BTreeMap::new(),
             alarms: Vec::new(),
             scenario,
-            folder,
+            records,
         })
     }
 
     pub fn is_complete(&self) -> bool {
         let Scenario { exit, milestones, checkpoints, .. } = &self.scenario;
         let all_came = (self.milestones, self.checkpoints) == (milestones.len(), checkpoints.len());
-        self.recording
-            .as_ref()
-            .map_or(all_came && !self.is_peer_busy && exit.is_none(), Recording::is_over)
+        self.prompter
+            .as_deref()
+            .map_or(all_came && !self.is_peer_busy && exit.is_none(), Prompter::is_over)
     }
 
     pub fn begin(&mut self) -> Result<()> {
@@ -140,7 +138,7 @@ impl Player {
             self.scenario.native.as_ref().is_some_and(|it| number <= it.messages as u64);
         let text = is_compared.then(|| String::from_utf8_lossy(message).into());
         self.reach(&Anchor::Message(number));
-        self.note(Event::Message { number, hash: files::hash_bytes(message), text })
+        self.note(Event::Message { number, hash: hash_bytes(message), text })
     }
 
     pub fn note_peer_finished(&mut self) -> Result<()> {
@@ -152,10 +150,10 @@ impl Player {
         let image = Image::of(frame);
         self.frames += 1;
         self.note(Event::Frame { number: self.frames, hash: image.hash() })?;
-        self.film.offer(self.frames, &image)?;
+        self.film.offer(self.frames, &image, &*self.records)?;
         self.due.extend(self.by_frame.remove(&self.frames).unwrap_or_default());
-        if let Some(recording) = &mut self.recording {
-            let inputs = recording.at_frame(self.frames, &image, &self.folder)?;
+        if let Some(prompter) = &mut self.prompter {
+            let inputs = prompter.at_frame(self.frames, &image)?;
             self.due.extend(inputs.into_iter().map(Cue::Input));
         }
         Ok(())
@@ -234,11 +232,11 @@ impl Player {
             let contents = kernel
                 .read_file(path.as_bytes())
                 .with_context(|| format!("{path} could not be read"))?;
-            files::write_whole(&self.folder.join("files").join(name), &contents)?;
-            format!("{path}, {} bytes, hash {}", contents.len(), files::hash_bytes(&contents))
+            self.records.write(&format!("files/{name}"), &contents)?;
+            format!("{path}, {} bytes, hash {}", contents.len(), hash_bytes(&contents))
         } else if checkpoint.is_of_frame() {
             let image = Image::of(frame.with_context(|| format!("there was no frame at {at}"))?);
-            image.save(&self.folder.join(format!("{name}.png")))?;
+            self.records.write(&format!("{name}.png"), &image.to_png()?)?;
             let content = if checkpoint.is_exact() {
                 format!("hash {}", image.hash())
             } else {
@@ -253,6 +251,7 @@ impl Player {
     }
 
     fn note(&mut self, event: Event) -> Result<()> {
-        self.timeline.add(self.now, event)
+        let entry = Entry { nanoseconds: self.now.as_nanos() as u64, event };
+        self.records.append(TIMELINE_FILE, (serde_json::to_string(&entry)? + "\n").as_bytes())
     }
 }

@@ -1,0 +1,64 @@
+//! Playing a scenario in this process.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use gex_kernel::{Directory, Kernel};
+use gex_stage::{Prompter, Stage};
+
+use crate::run::RunFolder;
+use crate::{Ending, Project, Scenario};
+
+/// A scenario whose files have been found, and the folder that takes what it leaves.
+pub struct Performance {
+    pub scenario: Scenario,
+    pub(crate) folders: Vec<(String, PathBuf)>,
+    pub(crate) records: Arc<RunFolder>,
+    pub(crate) prompter: Option<Box<dyn Prompter>>,
+}
+
+impl Performance {
+    /// A seed or a run's folder that is not given is the scenario's own.
+    pub fn new(
+        project: &Project,
+        mut scenario: Scenario,
+        seed: Option<u64>,
+        folder: Option<PathBuf>,
+    ) -> Result<Self> {
+        scenario.seed = seed.unwrap_or(scenario.seed);
+        let folders = project.folders(&scenario)?.map_err(|absence| anyhow!(absence))?;
+        let folder = folder.unwrap_or_else(|| project.run_folder(&scenario.name));
+        Ok(Self { scenario, folders, records: RunFolder::create(folder)?.into(), prompter: None })
+    }
+
+    /// Plays to the end or the time limit, on a kernel that has the scenario's
+    /// [`config`](Scenario::config). `open` opens a folder of the host's.
+    pub fn play(
+        self,
+        kernel: &Kernel,
+        open: fn(&Path) -> io::Result<Arc<dyn Directory>>,
+    ) -> Result<Ending> {
+        let Self { scenario, folders, records, prompter } = self;
+        let open = |it: PathBuf| open(&it).with_context(|| format!("cannot open {}", it.display()));
+        let folders = folders.into_iter().map(|(path, folder)| Ok((path, open(folder)?)));
+        let home = scenario.home_seed().map(open).transpose()?;
+        scenario.furnish(kernel, folders.collect::<Result<_>>()?, home)?;
+
+        let (limit, overtime) =
+            (Duration::from_secs(scenario.time_limit.get()), scenario.overtime());
+        let stage = Stage::new(scenario, records, prompter)?;
+        thread::scope(|scope| {
+            let (_running, ended) = mpsc::channel::<()>();
+            scope.spawn(move || {
+                if ended.recv_timeout(limit) == Err(mpsc::RecvTimeoutError::Timeout) {
+                    kernel.stop(overtime);
+                }
+            });
+            stage.play(kernel)
+        })
+    }
+}
