@@ -8,7 +8,7 @@
 //!
 //! A module imports, from [`MODULE`] and in this order: the services, the guest's memory, the
 //! thread's own 32-bit memory with a `ThreadState` at address 0, the thread's function table, and
-//! the index in that table at which to put its functions.
+//! the index in that table at which to put its functions. [`Embedding::Page`] differs in two of these.
 
 use crate::Cpu;
 use std::mem::offset_of;
@@ -17,6 +17,37 @@ pub const MODULE: &str = "gex";
 
 /// The size of a guest's address space, which is the most that Chromium allows.
 pub const MEMORY_SIZE: u64 = 16 << 30;
+
+/// What kind of host the code is for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Embedding {
+    /// The host's own pages carry the guest's protections, and the stack is large.
+    #[default]
+    Native,
+    /// The host is itself wasm, and can hold a [`ThreadState`] only in its own memory. That memory,
+    /// of the guest's type, is imported instead of the thread's, and the state's address comes last.
+    Page,
+}
+
+impl Embedding {
+    /// How many guest calls the wasm stack holds. A Worker has half a megabyte, and V8's baseline
+    /// compiler gives every local a place in the frame.
+    pub(crate) fn call_depth(self) -> u32 {
+        match self {
+            Embedding::Native => 4000,
+            Embedding::Page => 200,
+        }
+    }
+
+    /// Where no page can be protected, this moves from each address to its offset. An address
+    /// below it then wraps around, so that a NULL access still traps.
+    pub(super) fn null_guard(self) -> u64 {
+        match self {
+            Embedding::Native => 0,
+            Embedding::Page => 4096,
+        }
+    }
+}
 
 /// The ways in which emitted code calls the dispatcher; see [`crate::serve`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

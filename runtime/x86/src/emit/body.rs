@@ -1,5 +1,7 @@
 //! A wasm function under construction: its locals, its labels, and the thread's state.
 
+use super::abi::Embedding;
+use super::region::Code;
 use crate::cpu::{Var, VarSet};
 use crate::ir::Type;
 use wasm_encoder::{
@@ -12,6 +14,7 @@ pub(super) const DEPTH: u32 = 1;
 const PARAMETERS: u32 = 2;
 
 const STATE_MEMORY: u32 = 1;
+const STATE_ADDRESS_GLOBAL: u32 = 1;
 
 /// What an open wasm construct is for.
 #[derive(Clone, Copy, PartialEq)]
@@ -42,10 +45,11 @@ pub(super) struct Body {
     /// The entry's address, and whether it is the same wherever the translation is used.
     entry: u64,
     fixed: bool,
+    pub embedding: Embedding,
 }
 
 impl Body {
-    pub fn new(entry: u64, fixed: bool) -> Body {
+    pub fn new(entry: u64, Code { fixed, embedding, .. }: Code) -> Body {
         let mut names = NameMap::new();
         names.append(ENTRY, "entry");
         names.append(DEPTH, "depth");
@@ -59,6 +63,7 @@ impl Body {
             unlikely: Vec::new(),
             entry,
             fixed,
+            embedding,
         }
     }
 
@@ -114,10 +119,28 @@ impl Body {
         }
     }
 
+    /// Pushes what the offset of a [`state`] field is added to.
+    pub fn state_address(&mut self) -> InstructionSink<'_> {
+        self.emit(match self.embedding {
+            Embedding::Native => Instruction::I32Const(0),
+            Embedding::Page => Instruction::GlobalGet(STATE_ADDRESS_GLOBAL),
+        });
+        self.wasm()
+    }
+
+    /// Turns the `i32` on the stack into the address that far into the thread's state.
+    pub fn within_state(&mut self) -> InstructionSink<'_> {
+        if self.embedding == Embedding::Page {
+            self.wasm().i64_extend_i32_u();
+            self.state_address().i64_add();
+        }
+        self.wasm()
+    }
+
     pub fn store_vars(&mut self, vars: VarSet) {
         for var in vars.iter() {
             let (local, place) = (self.local_of(var), state(var.offset()));
-            self.wasm().i32_const(0).local_get(local);
+            self.state_address().local_get(local);
             self.emit(if var.is_vector() {
                 Instruction::V128Store(place)
             } else {
@@ -129,7 +152,7 @@ impl Body {
     pub fn load_vars(&mut self, vars: VarSet) {
         for var in vars.iter() {
             let (local, place) = (self.local_of(var), state(var.offset()));
-            self.wasm().i32_const(0);
+            self.state_address();
             self.emit(if var.is_vector() {
                 Instruction::V128Load(place)
             } else {

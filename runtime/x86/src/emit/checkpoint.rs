@@ -11,7 +11,7 @@ use wasm_encoder::{Instruction, MemArg};
 
 pub(super) fn emit(body: &mut Body, code: Code, block: &Block, dirty: VarSet) {
     body.store_vars(dirty);
-    body.wasm().i32_const(0);
+    body.state_address();
     body.code_address(block.start);
     body.wasm().i64_store(state(offset_of!(Cpu, rip)));
     if code.care == Care::Verified {
@@ -40,7 +40,7 @@ fn verify(body: &mut Body, address: u64, bytes: &[u8]) {
         body.wasm().i64_const(expected).i64_ne().i32_or();
     }
     body.open_unlikely();
-    body.wasm().i32_const(0).local_get(ENTRY).i64_store(state(OUTDATED));
+    body.state_address().local_get(ENTRY).i64_store(state(OUTDATED));
     body.code_address(address);
     body.wasm().local_get(DEPTH).return_call(Service::Bail as u32);
     body.close();

@@ -34,7 +34,7 @@ struct Emitter<'a> {
 pub(super) fn emit(code: Code, mut region: Region, neighbours: &FxHashMap<u64, u32>) -> Emitted {
     let layout = Layout::new(&mut region);
     let liveness = &Liveness::new(code, &region, &layout.order);
-    let mut body = Body::new(region.blocks[0].start, code.fixed);
+    let mut body = Body::new(region.blocks[0].start, code);
     let [target, ticks, probe] =
         [("target", Type::I64), ("ticks", Type::I64), ("probe", Type::I32)]
             .map(|(name, ty)| body.named_local(name, ty));
@@ -246,8 +246,9 @@ impl Emitter<'_> {
         }
         wasm.local_get(target).i64_const(4).i64_shl().local_get(target).i64_xor().i32_wrap_i64();
         wasm.i32_const(LOOKUP_MASK as i32).i32_and().local_tee(probe);
-        wasm.i32_load(state(LOOKUP_SLOT)).i32_const(0);
-        wasm.local_get(probe).i64_load(state(LOOKUP_ADDRESS)).local_get(target).i64_eq().select();
+        self.body.within_state().i32_load(state(LOOKUP_SLOT)).i32_const(0).local_get(probe);
+        let mut wasm = self.body.within_state();
+        wasm.i64_load(state(LOOKUP_ADDRESS)).local_get(target).i64_eq().select();
         match linkage {
             Linkage::Nested => wasm.call_indirect(0, 0),
             Linkage::Tail => wasm.return_call_indirect(0, 0),
@@ -278,8 +279,9 @@ impl Emitter<'_> {
 
     fn charge_tick(&mut self) {
         let ticks = state(offset_of!(Cpu, ticks));
-        let mut wasm = self.body.wasm();
-        wasm.i32_const(0).i32_const(0).i64_load(ticks).i64_const(1).i64_sub();
+        self.body.state_address();
+        let mut wasm = self.body.state_address();
+        wasm.i64_load(ticks).i64_const(1).i64_sub();
         wasm.local_tee(self.ticks).i64_store(ticks);
     }
 

@@ -14,7 +14,7 @@ mod values;
 pub(crate) use region::Care;
 pub use region::{Code, Profile};
 
-use abi::{MEMORY_SIZE, MODULE, Service};
+use abi::{Embedding, MEMORY_SIZE, MODULE, Service};
 use region::Region;
 use rustc_hash::FxHashMap;
 use wasm_encoder::{
@@ -72,7 +72,9 @@ impl<'a> Translator<'a> {
             bodies.function(&emitted.function);
             hints.function_hints(index, emitted.hints);
             locals.append(index, &emitted.locals);
-            names.append(index, &format!("x86_{entry:x}"));
+            // A page's backtraces and profiles have only the name to tell where a function is.
+            let base = if self.code.embedding == Embedding::Page { self.code.address } else { 0 };
+            names.append(index, &format!("x86_{:x}", base + u64::from(*entry)));
         }
 
         let mut types = TypeSection::new();
@@ -84,13 +86,17 @@ impl<'a> Translator<'a> {
         name_section.locals(&locals);
 
         let mut module = Module::new();
-        module.section(&types).section(&imports()).section(&functions).section(&elements);
+        module
+            .section(&types)
+            .section(&imports(self.code.embedding))
+            .section(&functions)
+            .section(&elements);
         module.section(&hints).section(&bodies).section(&name_section);
         Translation { wasm: module.finish(), entries }
     }
 }
 
-fn imports() -> ImportSection {
+fn imports(embedding: Embedding) -> ImportSection {
     let memory = |bytes: u64, guest| MemoryType {
         minimum: bytes.div_ceil(WASM_PAGE),
         maximum: Some(bytes.div_ceil(WASM_PAGE)),
@@ -105,15 +111,22 @@ fn imports() -> ImportSection {
         maximum: None,
         shared: false,
     };
-    let first_slot = GlobalType { val_type: ValType::I32, mutable: false, shared: false };
+    let constant = |val_type| GlobalType { val_type, mutable: false, shared: false };
 
     let mut imports = ImportSection::new();
     for service in Service::ALL {
         imports.import(MODULE, &service.name(), EntityType::Function(0));
     }
     imports.import(MODULE, "memory", memory(MEMORY_SIZE, true));
-    imports.import(MODULE, "state", memory(size_of::<abi::ThreadState>() as u64, false));
+    let state = match embedding {
+        Embedding::Native => memory(size_of::<abi::ThreadState>() as u64, false),
+        Embedding::Page => memory(MEMORY_SIZE, true),
+    };
+    imports.import(MODULE, "state", state);
     imports.import(MODULE, "functions", table);
-    imports.import(MODULE, "first_slot", first_slot);
+    imports.import(MODULE, "first_slot", constant(ValType::I32));
+    if embedding == Embedding::Page {
+        imports.import(MODULE, "state_address", constant(ValType::I64));
+    }
     imports
 }

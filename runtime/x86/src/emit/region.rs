@@ -1,5 +1,6 @@
 //! Finds the blocks that become one wasm function: what can be reached from an entry without a call.
 
+use super::abi::Embedding;
 use crate::float_mode::FloatMode;
 use crate::ir::{Block, Edge, Exit};
 use crate::lift::{Tier, lift_block};
@@ -21,6 +22,7 @@ pub struct Code<'a> {
     pub(crate) fixed: bool,
     pub(crate) care: Care,
     pub(crate) mode: FloatMode,
+    pub(crate) embedding: Embedding,
 }
 
 /// What a translation guards against, each level adding to the one before.
@@ -38,7 +40,8 @@ impl Code<'_> {
     /// All that a translation depends on besides the bytes and the profile.
     pub fn settings(&self) -> String {
         let address = self.fixed.then_some(self.address);
-        format!("{} {address:?} {:?} {:?}", env!("GEX_X86_SOURCE_HASH"), self.care, self.mode)
+        let Code { care, mode, embedding, .. } = self;
+        format!("{} {address:?} {care:?} {mode:?} {embedding:?}", env!("GEX_X86_SOURCE_HASH"))
     }
 
     /// Whether the whole state is stored before this block.

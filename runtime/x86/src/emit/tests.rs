@@ -7,7 +7,14 @@ const ADDRESS: u64 = 0x40_0000;
 
 fn translate(bytes: &[u8], fixed: bool, care: Care, profile: &Profile) -> Vec<u8> {
     let mut translator = Translator::new(
-        Code { address: ADDRESS, bytes, fixed, care, mode: Default::default() },
+        Code {
+            address: ADDRESS,
+            bytes,
+            fixed,
+            care,
+            mode: Default::default(),
+            embedding: Default::default(),
+        },
         profile,
     );
     translator.add(ADDRESS);

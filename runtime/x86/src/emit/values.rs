@@ -72,7 +72,14 @@ impl Values<'_> {
     }
 
     fn compute(&mut self, op: &Op) {
-        op.operands().for_each(|operand| self.push(operand));
+        let guard = if op.is_access() { self.body.embedding.null_guard() } else { 0 };
+        for (index, operand) in op.operands().enumerate() {
+            self.push(operand);
+            if index == 0 && guard > 0 {
+                self.body.wasm().i64_const(guard as i64).i64_sub();
+            }
+        }
+        let sized = |access, instructions| sized(access, guard, instructions);
         let instruction = match *op {
             Op::Address(address) => return self.body.code_address(address),
             Op::Get(var) => I::LocalGet(self.body.local_of(var)),
@@ -138,7 +145,8 @@ fn atomics(op: AtomicOp) -> BySize {
     }
 }
 
-fn sized(access: Access, instructions: BySize) -> Instruction<'static> {
+fn sized(access: Access, guard: u64, instructions: BySize) -> Instruction<'static> {
     let align = Width::bytes(access.width).ilog2();
-    instructions[align as usize](MemArg { offset: access.offset.into(), align, memory_index: 0 })
+    let offset = u64::from(access.offset) + guard;
+    instructions[align as usize](MemArg { offset, align, memory_index: 0 })
 }

@@ -116,13 +116,14 @@ impl Op {
         operands.into_iter().flatten()
     }
 
+    /// Whether the first operand is an address in guest memory.
+    pub fn is_access(&self) -> bool {
+        matches!(self, Op::Load(_) | Op::Store(..) | Op::Atomic(..) | Op::CompareExchange { .. })
+    }
+
     /// Whether the operation has to run, in order, even when nothing uses its result.
     pub fn has_effect(&self) -> bool {
-        use Op::*;
-        matches!(
-            self,
-            Load(_) | Store(..) | Atomic(..) | CompareExchange { .. } | Fence | BailIf(_)
-        )
+        self.is_access() || matches!(self, Op::Fence | Op::BailIf(_))
     }
 }
 

@@ -124,6 +124,10 @@ impl CodeMap {
         Some(Image::new(start, bytes, CodeKind::Writable, mode, self.compiler.clone()))
     }
 
+    pub(super) fn call_depth(&self) -> u32 {
+        self.compiler.embedding().call_depth()
+    }
+
     pub(super) fn threshold(&self, mode: FloatMode) -> u32 {
         image::threshold(&*self.compiler, mode)
     }

@@ -13,8 +13,6 @@ use crate::interpret::Transfer;
 use crate::{Event, Exception, Memory};
 use std::mem::{replace, take};
 
-/// How many guest calls the wasm stack holds. A browser's Worker has room for about twice as many.
-const MAX_DEPTH: u32 = 4000;
 /// What a nested dispatcher counts as.
 const DISPATCHER_DEPTH: u32 = 8;
 
@@ -80,7 +78,8 @@ enum Arrival {
 /// within [`Environment::handle`].
 pub fn run(env: &mut impl Environment) {
     refresh(env.core());
-    let outer = replace(&mut env.core().dispatcher.depth, MAX_DEPTH);
+    let Core { dispatcher, code, .. } = env.core();
+    let outer = replace(&mut dispatcher.depth, code.call_depth());
     while !env.core().dispatcher.stopping {
         run_function(env, Arrival::By(Transfer::Return));
     }

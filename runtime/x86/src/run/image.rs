@@ -2,6 +2,7 @@
 
 use super::code_map::CodeKind;
 use super::lock;
+use crate::abi::Embedding;
 use crate::emit::{Care, Code, Profile, Translation, Translator};
 use crate::float_mode::FloatMode;
 use crate::interpret::{Program, Transfer};
@@ -26,6 +27,10 @@ pub trait Compiler: Send + Sync {
 
     /// Whether bad accesses must reach the guest's handler even from a file's compiled code.
     fn exact_faults(&self) -> bool;
+
+    fn embedding(&self) -> Embedding {
+        Embedding::Native
+    }
 
     /// The image is about to run for the first time: [`Image::install`] what is cached for it.
     fn load(&self, image: &Image);
@@ -109,6 +114,7 @@ impl Image {
             fixed: self.address < FIXED_ADDRESSES || !self.is_from_file(),
             care: care(&*self.compiler, self.kind),
             mode: self.mode,
+            embedding: self.compiler.embedding(),
         }
     }
 
