@@ -11,14 +11,21 @@ pub struct Frame<'a> {
     pub number: u64,
     pub width: u16,
     pub height: u16,
+    /// A client has grabbed the pointer, as a game does to steer by the mouse.
+    pub holds_pointer: bool,
     windows: &'a Windows,
     window: WindowId,
 }
 
 impl<'a> Frame<'a> {
-    pub(crate) fn new(windows: &'a Windows, window: WindowId, number: u64) -> Self {
+    pub(crate) fn new(
+        windows: &'a Windows,
+        window: WindowId,
+        number: u64,
+        holds_pointer: bool,
+    ) -> Self {
         let Rect { width, height, .. } = windows[window].area;
-        Self { number, width, height, windows, window }
+        Self { number, width, height, holds_pointer, windows, window }
     }
 
     /// Three bytes a pixel, row by row from the top.

@@ -194,7 +194,8 @@ impl Server {
     /// The top-level window that presented last, as it looks now, unless it is gone.
     pub fn frame(&self) -> Option<Frame<'_>> {
         let window = self.presented.filter(|&window| self.windows.get(window).is_ok())?;
-        Some(Frame::new(&self.windows, window, self.frames))
+        let holds_pointer = self.seat.pointer_grab.is_some_and(|grab| !grab.is_implicit);
+        Some(Frame::new(&self.windows, window, self.frames, holds_pointer))
     }
 
     /// The bytes that wait for each client.

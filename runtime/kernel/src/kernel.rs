@@ -166,6 +166,11 @@ impl Kernel {
         fs::read_all(&*self.0.files.open_data(path)?)
     }
 
+    /// A guest's directory as it is from now on, without the mounts beneath it.
+    pub fn open_directory(&self, path: &[u8]) -> Result<Arc<dyn Directory>, Errno> {
+        Ok(self.0.files.directory(path)?.directory())
+    }
+
     /// Lets guests connect to `service`.
     pub fn listen(&self, endpoint: Endpoint, service: Arc<dyn Service>) {
         self.0.network.serve(endpoint, service);

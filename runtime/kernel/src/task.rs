@@ -40,6 +40,10 @@ impl NewTask {
         self.task.tid()
     }
 
+    pub fn memory(&self) -> Arc<dyn GuestMemory> {
+        self.task.memory()
+    }
+
     /// Waits for the thread's first turn. Returns nothing if its process has ended by then.
     pub fn begin(self) -> Option<(Task, Registers)> {
         let Self { task, registers } = self;

@@ -7,21 +7,25 @@ mod events;
 mod host;
 mod machine;
 mod objects;
+mod parking;
 mod providers;
 mod report;
+mod rights;
 mod screen;
 mod space;
 mod thread;
 
 pub use host::{Engine, LinearMemory, Placement, Platform, Trap, TrapFrame};
 pub use machine::Machine;
+pub use parking::Parking;
 pub use providers::call_import;
+pub use rights::{Right, Rights};
 pub use screen::{Screen, Viewer};
-pub use thread::{Outcome, Thread, run, serve};
+pub use thread::{Outcome, Thread, run, serve, with_memory_of};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// A panic elsewhere ends the run anyway, and must not turn into a second one here.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -66,6 +66,7 @@ impl<M: LinearMemory> GuestMemory for Space<M> {
             _ => CodeKind::Generated,
         };
         self.code.map(mapping.range.clone(), kind);
+        self.memory.code_mapped(mapping);
     }
 
     fn code_unmapped(&self, range: Range<u64>) {

@@ -2,7 +2,7 @@
 
 use crate::providers::{self, Visitor};
 use crate::space::Space;
-use crate::{Engine, Machine, Platform, Trap, TrapFrame, events, report};
+use crate::{Engine, LinearMemory, Machine, Platform, Trap, TrapFrame, events, report};
 use gex_kernel::{Exit, NewTask, Registers, Signal, Task};
 use gex_x86::abi::Service;
 use gex_x86::{Core, Cpu, Dispatcher, Environment, Event, Function};
@@ -55,7 +55,7 @@ impl<P: Platform> Thread<P> {
     pub fn begin(machine: Arc<Machine<P>>, task: NewTask) -> Option<Self> {
         let (task, initial) = task.begin()?;
         Some(Thread {
-            space: space_of(&task),
+            space: space_of(task.memory()),
             task,
             machine,
             dispatcher: Dispatcher::default(),
@@ -81,8 +81,12 @@ impl<P: Platform> Thread<P> {
     }
 }
 
-fn space_of<M: Send + Sync + 'static>(task: &Task) -> Arc<Space<M>> {
-    let memory: Arc<dyn Any + Send + Sync> = task.memory();
+/// Shows `look` the memory that a thread will start in.
+pub fn with_memory_of<M: LinearMemory, T>(task: &NewTask, look: impl FnOnce(&M) -> T) -> T {
+    look(&space_of(task.memory()).memory)
+}
+
+fn space_of<M: LinearMemory>(memory: Arc<dyn Any + Send + Sync>) -> Arc<Space<M>> {
     memory.downcast().expect("the machine made every memory")
 }
 
@@ -102,7 +106,7 @@ pub fn run(engine: &mut impl Engine) -> Outcome {
         return Outcome::Exited;
     }
     thread.initial = events::registers(cpu);
-    thread.space = space_of(&thread.task);
+    thread.space = space_of(thread.task.memory());
     thread.dispatcher = Dispatcher::default();
     thread.visitor = Visitor::default();
     Outcome::Replaced

@@ -44,6 +44,10 @@ impl Location {
         if self.path.is_empty() { b"/".to_vec() } else { self.path.clone() }
     }
 
+    pub fn directory(&self) -> Arc<dyn Directory> {
+        self.directory.clone()
+    }
+
     pub fn shares_mount_with(&self, other: &Self) -> bool {
         self.path[..self.mount_length] == other.path[..other.mount_length]
     }

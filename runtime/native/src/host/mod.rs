@@ -5,7 +5,7 @@ mod stream;
 
 use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 use std::{io, thread};
 
@@ -78,7 +78,7 @@ impl Host for NativeHost {
     }
 
     fn new_parker(&self) -> Box<dyn Parker> {
-        Box::<NativeParker>::default()
+        Box::<gex_machine::Parking>::default()
     }
 
     fn yield_now(&self) {
@@ -89,33 +89,6 @@ impl Host for NativeHost {
         let descriptors =
             [rustix::stdio::stdin(), rustix::stdio::stdout(), rustix::stdio::stderr()];
         descriptors.map(|descriptor| Arc::new(StandardStream(descriptor)) as _)
-    }
-}
-
-#[derive(Default)]
-struct NativeParker {
-    is_woken: Mutex<bool>,
-    woken: Condvar,
-}
-
-impl Parker for NativeParker {
-    fn park(&self, timeout: Option<Duration>) {
-        let mut is_woken = self.is_woken.lock().unwrap_or_else(PoisonError::into_inner);
-        if !*is_woken {
-            is_woken = match timeout {
-                None => self.woken.wait(is_woken).unwrap_or_else(PoisonError::into_inner),
-                Some(timeout) => {
-                    let waited = self.woken.wait_timeout(is_woken, timeout);
-                    waited.unwrap_or_else(PoisonError::into_inner).0
-                }
-            };
-        }
-        *is_woken = false;
-    }
-
-    fn unpark(&self) {
-        *self.is_woken.lock().unwrap_or_else(PoisonError::into_inner) = true;
-        self.woken.notify_one();
     }
 }
 
