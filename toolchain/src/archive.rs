@@ -13,7 +13,7 @@ use tar::EntryType;
 use crate::files;
 
 /// Which of an archive's entries to keep.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Selection {
     /// How many leading folders to drop from each path.

@@ -5,6 +5,7 @@ use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 pub fn create_dir(path: &Path) -> Result<()> {
@@ -41,6 +42,24 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
         .with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// Leaves a file alone, and so its times, if it has these contents already.
+pub fn write_if_changed(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    let is_same = fs::read(path).is_ok_and(|old| old == contents.as_ref());
+    if is_same { Ok(()) } else { write(path, contents) }
+}
+
+/// Copies a file, or a folder's files, over what is at `to`. Links to files become copies.
+pub fn copy(from: &Path, to: &Path) -> Result<()> {
+    for file in walk(from)? {
+        let copy = if file == from { to.into() } else { to.join(file.strip_prefix(from)?) };
+        create_parent(&copy)?;
+        remove(&copy)?;
+        fs::copy(&file, &copy)
+            .with_context(|| format!("cannot copy {} to {}", file.display(), copy.display()))?;
+    }
+    Ok(())
+}
+
 /// Everything but folders at or under `path`, sorted. Links are listed, not followed.
 pub fn walk(path: &Path) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
@@ -72,11 +91,20 @@ pub fn sha256(path: &Path) -> Result<String> {
     }
 }
 
+pub fn sha256_of_json(value: &impl Serialize) -> String {
+    let json = serde_json::to_vec(value).expect("its maps' keys are strings");
+    format!("{:x}", Sha256::digest(json))
+}
+
 /// Waits until no other thread or process holds the lock at `path`, and holds it until the result
 /// is dropped. The kernel releases it if this process is killed.
 pub fn lock(path: &Path) -> Result<File> {
     create_parent(path)?;
-    File::create(path)
+    File::options()
+        .read(true)
+        .append(true)
+        .create(true)
+        .open(path)
         .and_then(|file| file.lock().map(|()| file))
         .with_context(|| format!("cannot lock {}", path.display()))
 }

@@ -5,17 +5,20 @@
 //! that a later build would trust.
 
 use std::collections::BTreeMap;
+use std::fs::{self, File};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::OnceLock;
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{fs, thread};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 use crate::log::Log;
-use crate::tools::{self, Tools};
-use crate::{Job, Step, Toolchain, fetch, files};
+use crate::stamp::Stamp;
+use crate::step::Inputs;
+use crate::tools::{self, Tool, Tools};
+use crate::{Job, Step, Toolchain, fetch, files, manifest};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Outcome {
@@ -30,26 +33,38 @@ pub fn build(
     goals: &[String],
 ) -> Result<BTreeMap<&'static str, Outcome>> {
     let steps = &plan(steps, goals)?;
-    let mut wanted: Vec<_> = steps.iter().flat_map(|step| step.tools.clone()).collect();
-    for pin in steps.iter().flat_map(|step| &step.pins) {
-        wanted.extend(fetch::tools_for(toolchain, pin)?);
-        wanted.extend(toolchain.layout.patches(pin).exists().then_some(tools::GIT));
-    }
-    let tools = Tools::require(wanted)?;
+    let tools = Tools::require(tools_for(toolchain, steps.iter().copied())?)?;
 
-    let mut keys = BTreeMap::<_, String>::new();
+    let mut inputs = BTreeMap::<_, Inputs>::new();
     for step in steps {
-        let upstream: Vec<_> = step.needs.iter().map(|name| keys[name].as_str()).collect();
-        let key = step.key(toolchain, &tools, &upstream);
-        keys.insert(step.name, key.with_context(|| format!("step {} lacks an input", step.name))?);
+        let needs = step.needs.iter().map(|&name| (name.to_owned(), inputs[name].key()));
+        let own = step.inputs(toolchain, &tools, needs.collect());
+        inputs
+            .insert(step.name, own.with_context(|| format!("step {} lacks an input", step.name))?);
     }
     let results = steps.iter().map(|step| (step.name, OnceLock::new())).collect();
-    Build { toolchain, steps, tools, keys, results, display: MultiProgress::new() }.run()
+    Build { toolchain, steps, tools, inputs, results, display: MultiProgress::new() }.run()
+}
+
+/// The host tools that building `steps` would take now.
+pub fn tools_for<'a>(
+    toolchain: &Toolchain,
+    steps: impl IntoIterator<Item = &'a Step>,
+) -> Result<Vec<Tool>> {
+    let mut wanted = Vec::new();
+    for step in steps {
+        wanted.extend(&step.tools);
+        for pin in &step.pins {
+            wanted.extend(fetch::tools_for(toolchain, pin)?);
+            wanted.extend(toolchain.layout.patches(pin).exists().then_some(tools::GIT));
+        }
+    }
+    Ok(wanted)
 }
 
 /// The goals and all that they need, each after its needs. A step may need only earlier ones, which
 /// rules out cycles.
-fn plan<'a>(steps: &'a [Step], goals: &[String]) -> Result<Vec<&'a Step>> {
+pub(crate) fn plan<'a>(steps: &'a [Step], goals: &[String]) -> Result<Vec<&'a Step>> {
     let names: Vec<_> = steps.iter().map(|step| step.name).collect();
     let mut wanted: Vec<_> = goals.iter().map(String::as_str).collect();
     for goal in &wanted {
@@ -80,7 +95,7 @@ struct Build<'a> {
     toolchain: &'a Toolchain,
     steps: &'a [&'a Step],
     tools: Tools,
-    keys: BTreeMap<&'static str, String>,
+    inputs: BTreeMap<&'static str, Inputs>,
     /// `None` for a step that was skipped because one that it needs has failed.
     results: BTreeMap<&'static str, OnceLock<Option<Result<Outcome>>>>,
     display: MultiProgress,
@@ -102,8 +117,9 @@ impl Build<'_> {
                 None => {}
             }
         }
+        let recorded = manifest::update(&self.toolchain.layout);
         ensure!(failures.is_empty(), failures.join("\n\n"));
-        Ok(outcomes)
+        recorded.map(|()| outcomes)
     }
 
     fn when_ready(&self, step: &Step) -> Option<Result<Outcome>> {
@@ -113,20 +129,46 @@ impl Build<'_> {
 
     fn refresh(&self, step: &Step) -> Result<Outcome> {
         let layout = &self.toolchain.layout;
-        let stamp_file = layout.state("stamps").join(step.name);
-        let stamp = || step.stamp(layout, &self.keys[step.name]);
-        let _lock = files::lock(&stamp_file.with_added_extension("lock"))?;
-        let recorded = fs::read_to_string(&stamp_file);
-        if !step.always && recorded.is_ok_and(|recorded| stamp().is_ok_and(|now| now == recorded)) {
+        let (stamp_file, inputs) = (Stamp::path(layout, step.name), &self.inputs[step.name]);
+        let lock = files::lock(&stamp_file.with_added_extension("lock"))?;
+        if !step.always && Stamp::is_fresh(layout, step, inputs) {
             return Ok(Outcome::Fresh);
         }
+        let (staging, output) = (step.staging_folder(layout), step.output_folder(layout));
         files::remove(&stamp_file)?;
-        self.run_recipe(step)?;
-        files::write(&stamp_file, stamp()?)?;
+        files::remove(&output)?;
+        let result = self.run_recipe(step, lock.try_clone()?);
+        result
+            .and_then(|()| self.check_unchanged(step))
+            .inspect_err(|_| drop(files::remove(&staging)))?;
+        fs::rename(&staging, &output)
+            .with_context(|| format!("cannot write {}", output.display()))?;
+        Stamp::take(layout, step, inputs)?.write(&stamp_file)?;
+        if output.starts_with(layout.library()) {
+            manifest::update(layout)?;
+        }
+        // A server that the recipe started, such as a compiler's cache, may have the file open.
+        lock.unlock()?;
         Ok(Outcome::Built)
     }
 
-    fn run_recipe(&self, step: &Step) -> Result<()> {
+    /// Fails if a source was edited, or another build replaced a step that this one needs, while the
+    /// recipe ran. Its output would then be recorded under inputs that it was not made from.
+    fn check_unchanged(&self, step: &Step) -> Result<()> {
+        // The tool of such a step knows what is stale, and nothing is trusted.
+        if step.always {
+            return Ok(());
+        }
+        let needs = step.needs.iter().map(|&name| {
+            let stamp = Stamp::read(&Stamp::path(&self.toolchain.layout, name));
+            (name.to_owned(), stamp.map(|stamp| stamp.record.inputs.key()).unwrap_or_default())
+        });
+        let now = step.inputs(self.toolchain, &self.tools, needs.collect())?;
+        ensure!(now == self.inputs[step.name], "its inputs changed while it ran; build again");
+        Ok(())
+    }
+
+    fn run_recipe(&self, step: &Step, lock: File) -> Result<()> {
         let style = ProgressStyle::with_template("{spinner} {prefix:16} {elapsed:>4} {wide_msg}")?;
         let spinner = ProgressBar::new_spinner().with_style(style).with_prefix(step.name);
         let spinner = self.display.add(spinner);
@@ -135,7 +177,7 @@ impl Build<'_> {
             eprintln!("  {:16} started", step.name);
         }
 
-        let log = &Log::create(&self.toolchain.layout, step.name, spinner.clone())?;
+        let log = &Log::create(&self.toolchain.layout, step.name, spinner.clone())?.sharing(lock);
         let job =
             Job { toolchain: self.toolchain, steps: self.steps, step, tools: &self.tools, log };
         files::reset_dir(&job.output())?;

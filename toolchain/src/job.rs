@@ -1,9 +1,8 @@
 //! What a recipe is given while it runs.
 
-use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::{fs, panic, thread};
+use std::{panic, thread};
 
 use anyhow::{Context, Result, ensure};
 use duct::Expression;
@@ -53,9 +52,9 @@ impl Job<'_> {
         self.layout().root().join(path)
     }
 
-    /// The folder to fill. It starts empty.
+    /// The folder to fill. It starts empty, and is moved when the recipe has succeeded.
     pub fn output(&self) -> PathBuf {
-        self.step.output_folder(self.layout())
+        self.step.staging_folder(self.layout())
     }
 
     /// A scratch folder. It starts empty, and stays until the step next runs.
@@ -101,12 +100,12 @@ impl Job<'_> {
 
     fn isolate(&self, command: Expression) -> Expression {
         let command = IGNORED_VARIABLES.iter().fold(command, |command, v| command.env_remove(v));
-        command.dir(self.work()).env("LC_ALL", "C").env("TZ", "UTC").env("SOURCE_DATE_EPOCH", "0")
+        command.dir(self.work()).env("LC_ALL", "C").env("TZ", "UTC")
     }
 
     /// How many commands are worth running at once.
     pub fn parallelism(&self) -> usize {
-        thread::available_parallelism().map_or(1, NonZero::get)
+        self.toolchain.jobs.get()
     }
 
     /// Does `work` on every item, on all cores, and stops at the first failure.
@@ -146,13 +145,6 @@ impl Job<'_> {
 
     /// Copies a file, or a folder's files, over what is at `to`. Links to files become copies.
     pub fn copy(&self, from: &Path, to: &Path) -> Result<()> {
-        for file in files::walk(from)? {
-            let copy = if file == from { to.into() } else { to.join(file.strip_prefix(from)?) };
-            files::create_parent(&copy)?;
-            files::remove(&copy)?;
-            fs::copy(&file, &copy)
-                .with_context(|| format!("cannot copy {} to {}", file.display(), copy.display()))?;
-        }
-        Ok(())
+        files::copy(from, to)
     }
 }

@@ -4,15 +4,25 @@ use std::path::{Path, PathBuf};
 
 use duct::Expression;
 
+/// The folder of what gex needs at run time, under `target/` or an installation's prefix.
+pub(crate) const LIBRARY: &str = "lib/gex";
+
 #[derive(Clone)]
 pub struct Layout {
     root: PathBuf,
+    downloads: PathBuf,
 }
 
 impl Layout {
     /// The layout of the checkout at `root`, an absolute path.
     pub fn new(root: impl Into<PathBuf>) -> Self {
-        Self { root: root.into() }
+        let root = root.into();
+        Self { downloads: root.join("target/downloads"), root }
+    }
+
+    /// The same, with a download cache that others share.
+    pub fn with_downloads(self, downloads: PathBuf) -> Self {
+        Self { downloads, ..self }
     }
 
     pub fn root(&self) -> &Path {
@@ -26,6 +36,11 @@ impl Layout {
     /// The built `gex` program.
     pub fn gex(&self) -> PathBuf {
         self.target().join("release/gex")
+    }
+
+    /// The providers, the sysroot and the build manifest.
+    pub fn library(&self) -> PathBuf {
+        self.target().join(LIBRARY)
     }
 
     /// The unpacked pin that a scenario calls `name`.
@@ -48,7 +63,7 @@ impl Layout {
     }
 
     pub(crate) fn downloads(&self) -> PathBuf {
-        self.target().join("downloads")
+        self.downloads.clone()
     }
 
     pub(crate) fn patches(&self, pin: &str) -> PathBuf {

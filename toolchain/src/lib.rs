@@ -11,12 +11,17 @@ mod job;
 mod layout;
 mod lock;
 mod log;
+pub mod manifest;
 pub mod patches;
 mod roots;
+mod stamp;
 mod step;
 pub mod steps;
 pub mod tools;
+mod tree;
 mod update;
+
+use std::num::NonZeroUsize;
 
 pub use fetch::fetch_all;
 pub use files::{sha256, walk};
@@ -34,10 +39,18 @@ pub struct Toolchain {
     pub lock: Lock,
     /// A Debian mirror to use in place of the one that this machine's apt is set up with.
     pub debian_mirror: Option<String>,
+    /// How many commands a step runs at once.
+    pub jobs: NonZeroUsize,
 }
 
 impl Toolchain {
     pub fn open(layout: Layout, debian_mirror: Option<String>) -> anyhow::Result<Self> {
-        Ok(Self { lock: Lock::read(&layout.lock_file())?, layout, debian_mirror })
+        let lock = Lock::read(&layout.lock_file())?;
+        Ok(Self { debian_mirror, ..Self::new(layout, lock) })
+    }
+
+    fn new(layout: Layout, lock: Lock) -> Self {
+        let jobs = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
+        Self { layout, lock, debian_mirror: None, jobs }
     }
 }

@@ -22,7 +22,7 @@ pub struct Lock {
 }
 
 /// One or more archives that unpack into one tree.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Pin {
     pub from: Registry,
@@ -34,7 +34,7 @@ pub(crate) struct Pin {
     pub files: Vec<PinnedFile>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "registry", rename_all = "kebab-case", deny_unknown_fields)]
 pub(crate) enum Registry {
     /// Binary packages.

@@ -16,6 +16,7 @@ pub struct Log {
     path: PathBuf,
     file: File,
     progress: ProgressBar,
+    lock: Option<File>,
 }
 
 impl Log {
@@ -24,7 +25,13 @@ impl Log {
         files::create_parent(&path)?;
         let file =
             File::create(&path).with_context(|| format!("cannot create {}", path.display()))?;
-        Ok(Self { path, file, progress })
+        Ok(Self { path, file, progress, lock: None })
+    }
+
+    /// Gives each command this empty, locked file as its input. A command that outlives a killed
+    /// build then still holds the lock, and the next build waits for it.
+    pub fn sharing(self, lock: File) -> Self {
+        Self { lock: Some(lock), ..self }
     }
 
     /// Runs `work` with a log of its own and no progress display.
@@ -62,7 +69,11 @@ impl Log {
         let words = words_of(command);
         self.line(&format!("$ {words}"));
         let program = words.split(' ').next().unwrap_or_default();
-        let quiet = command.stdin_null().stderr_file(self.file.try_clone()?).unchecked();
+        let command = match &self.lock {
+            Some(lock) => command.stdin_file(lock.try_clone()?),
+            None => command.stdin_null(),
+        };
+        let quiet = command.stderr_file(self.file.try_clone()?).unchecked();
         let output = quiet.run().with_context(|| format!("cannot run {program}"))?;
         ensure!(output.status.success(), "{program} failed ({})", output.status);
         Ok(output.stdout)

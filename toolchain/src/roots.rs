@@ -30,7 +30,7 @@ pub fn lock_root(
         unpack: Selection::default(),
         files: Vec::new(),
     };
-    let toolchain = toolchain(layout, Lock::of_one(name, pin.clone()));
+    let toolchain = Toolchain::new(layout.clone(), Lock::of_one(name, pin.clone()));
     pin.files = Log::around(layout, name, |log| fetch::resolve(&toolchain, name, log))?;
     let found = guessed.iter().filter(|&guess| pin.files.iter().any(|file| file.package == *guess));
     pin.packages = required.iter().chain(found).cloned().collect();
@@ -48,10 +48,6 @@ pub fn unpack_root(layout: &Layout, lock_file: &Path, name: &str) -> Result<Opti
     let mut step = guest_root::step(name.to_owned().leak());
     // The recipe's source is not in the user's project.
     step.sources.clear();
-    crate::build(&toolchain(layout, lock), &[step], &[])?;
+    crate::build(&Toolchain::new(layout.clone(), lock), &[step], &[])?;
     Ok(Some(layout.pin(name)))
-}
-
-fn toolchain(layout: &Layout, lock: Lock) -> Toolchain {
-    Toolchain { layout: layout.clone(), lock, debian_mirror: None }
 }

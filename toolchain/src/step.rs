@@ -1,17 +1,18 @@
-//! A step of the build: its inputs, its recipe, and the key that stands for both.
+//! A step of the build: its recipe, and what that reads.
 
-use std::os::unix::ffi::OsStrExt;
+use std::collections::BTreeMap;
 use std::panic::Location;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use sha2::{Digest, Sha256};
+use serde::{Deserialize, Serialize};
 
+use crate::lock::Pin;
 use crate::tools::{Tool, Tools};
 use crate::{Job, Layout, Toolchain, files};
 
 /// Raise this when a change to the build machinery itself alters what recipes produce.
-const MACHINERY_VERSION: &str = "1";
+const MACHINERY_VERSION: u32 = 2;
 
 pub struct Step {
     pub(crate) name: &'static str,
@@ -21,7 +22,7 @@ pub struct Step {
     pub(crate) tools: Vec<Tool>,
     pub(crate) always: bool,
     pub(crate) sources: Vec<&'static str>,
-    output: PathBuf,
+    pub(crate) output: PathBuf,
 }
 
 impl Step {
@@ -81,60 +82,50 @@ impl Step {
         layout.target().join(&self.output)
     }
 
-    /// A hash of everything the output depends on. `upstream` holds the keys of [`Self::needs`].
-    pub(crate) fn key(
+    /// Where the recipe writes. Only a finished output is moved to [`Self::output_folder`].
+    pub(crate) fn staging_folder(&self, layout: &Layout) -> PathBuf {
+        self.output_folder(layout).with_added_extension("partial")
+    }
+
+    /// Reads the step's inputs. `needs` holds the key of each step that it needs.
+    pub(crate) fn inputs(
         &self,
         toolchain: &Toolchain,
         tools: &Tools,
-        upstream: &[&str],
-    ) -> Result<String> {
+        needs: BTreeMap<String, String>,
+    ) -> Result<Inputs> {
         let layout = &toolchain.layout;
-        let mut hash = FieldHash::default();
-        hash.add(MACHINERY_VERSION);
-        hash.add(self.name);
-        for key in upstream {
-            hash.add(key);
-        }
+        let mut inputs = Inputs { machinery: MACHINERY_VERSION, needs, ..Inputs::default() };
         for &tool in &self.tools {
-            hash.add(tools.version(tool)?);
+            inputs.tools.insert(tool.name.into(), tools.version(tool)?.into());
         }
-        for pin in &self.pins {
-            hash.add(serde_json::to_vec(toolchain.lock.pin(pin)?)?);
+        for &pin in &self.pins {
+            inputs.pins.insert(pin.into(), toolchain.lock.pin(pin)?.clone());
         }
         let series = self.pins.iter().map(|pin| layout.patches(pin)).filter(|path| path.exists());
         for source in self.sources.iter().map(|path| layout.root().join(path)).chain(series) {
             for file in files::walk(&source)? {
-                hash.add(file.strip_prefix(layout.root())?.as_os_str().as_bytes());
-                hash.add(files::sha256(&file)?);
+                let name = file.strip_prefix(layout.root())?.display().to_string();
+                inputs.sources.insert(name, files::sha256(&file)?);
             }
         }
-        Ok(hash.finish())
-    }
-
-    /// What is recorded when the step has finished: its key, and a hash of its output's names and
-    /// sizes, which shows cheaply that a file has since been lost or cut short.
-    pub(crate) fn stamp(&self, layout: &Layout, key: &str) -> Result<String> {
-        let folder = self.output_folder(layout);
-        let mut hash = FieldHash::default();
-        for file in files::walk(&folder)? {
-            hash.add(file.strip_prefix(&folder)?.as_os_str().as_bytes());
-            hash.add(file.symlink_metadata()?.len().to_le_bytes());
-        }
-        Ok(format!("version {MACHINERY_VERSION}\ninputs {key}\noutput {}\n", hash.finish()))
+        Ok(inputs)
     }
 }
 
-/// Hashes a list of fields, so that no two lists run together into the same bytes.
-#[derive(Default)]
-struct FieldHash(Sha256);
+/// Everything that a step's output depends on.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Inputs {
+    machinery: u32,
+    pub needs: BTreeMap<String, String>,
+    pins: BTreeMap<String, Pin>,
+    /// The hashes of the recipe, of the files that it reads, and of its pins' patches.
+    pub sources: BTreeMap<String, String>,
+    tools: BTreeMap<String, String>,
+}
 
-impl FieldHash {
-    fn add(&mut self, field: impl AsRef<[u8]>) {
-        self.0.update((field.as_ref().len() as u64).to_le_bytes());
-        self.0.update(field);
-    }
-
-    fn finish(self) -> String {
-        format!("{:x}", self.0.finalize())
+impl Inputs {
+    pub fn key(&self) -> String {
+        files::sha256_of_json(self)
     }
 }

@@ -11,7 +11,7 @@ use duct::cmd;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Tool {
-    name: &'static str,
+    pub(crate) name: &'static str,
     /// The Debian package that has it.
     package: &'static str,
     major_version: Option<u32>,

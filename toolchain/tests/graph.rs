@@ -4,17 +4,25 @@ use std::{fs, thread};
 
 use anyhow::{Result, ensure};
 use duct::cmd;
-use gex_toolchain::{Job, Layout, Outcome, Step, Toolchain, build};
+use gex_toolchain::tools::GIT;
+use gex_toolchain::{Job, Layout, Outcome, Step, Toolchain, build, manifest};
 use tempfile::TempDir;
 
 /// `second` needs `first`; `other` stands alone. Each copies the source that has its name.
 fn steps() -> [Step; 3] {
     let step = |name| Step::new(name, copy_source).sources([name]);
-    [step("first"), step("second").needs(["first"]), step("other")]
+    [
+        step("first"),
+        step("second").needs(["first"]).tools([GIT]).output("lib/gex/second"),
+        step("other"),
+    ]
 }
 
 fn copy_source(job: &Job) -> Result<()> {
     let source = job.source(job.name());
+    if job.source("edit-meanwhile").exists() {
+        fs::write(&source, "edited")?;
+    }
     job.copy(&source, &job.output().join("copy"))?;
     job.run(cmd!("cat", &source))?;
     ensure!(!job.source("disk-full").exists(), "no space left");
@@ -78,8 +86,47 @@ fn a_goal_brings_only_what_it_needs() {
 fn a_damaged_output_is_rebuilt() {
     let checkout = Checkout::new();
     checkout.build();
-    checkout.write("target/toolchain/out/other/copy", "orig");
+    let copy = checkout.0.path().join("target/toolchain/out/other/copy");
+    let modified = copy.metadata().unwrap().modified().unwrap();
+    for damage in ["orig", "original test\n"] {
+        fs::write(&copy, damage).unwrap();
+        fs::File::open(&copy).unwrap().set_modified(modified).unwrap();
+        assert_eq!(checkout.build(), ["other"]);
+    }
+    checkout.write("target/toolchain/stamps/other", "{\"rec");
     assert_eq!(checkout.build(), ["other"]);
+    // Writing the same bytes again is no damage.
+    fs::write(&copy, "original text\n").unwrap();
+    assert!(checkout.build().is_empty());
+}
+
+#[test]
+fn a_source_that_is_edited_during_its_step_leaves_no_stamp() {
+    let checkout = Checkout::new();
+    checkout.write("edit-meanwhile", "");
+    let report = checkout.try_build(&["other".into()]).unwrap_err().to_string();
+    assert_eq!(report, "step other failed: its inputs changed while it ran; build again");
+    fs::remove_file(checkout.0.path().join("edit-meanwhile")).unwrap();
+    checkout.write("other", "original text\n");
+    assert_eq!(checkout.try_build(&["other".into()]).unwrap(), ["other"]);
+}
+
+#[test]
+fn the_manifest_names_each_input_and_finds_a_damaged_file() {
+    const ORIGINAL: &str = "84bd16f91ec8f223cad47630cf98cc04521ba112acb13942d20865060c28f3d3";
+    let checkout = Checkout::new();
+    checkout.build();
+    let library = checkout.0.path().join("target/lib/gex");
+    let text = fs::read_to_string(library.join(manifest::FILE)).unwrap();
+    let second = &serde_json::from_str::<serde_json::Value>(&text).unwrap()["steps"]["second"];
+    assert_eq!(second["inputs"]["sources"]["second"], ORIGINAL);
+    assert!(second["inputs"]["tools"]["git"].as_str().unwrap().starts_with("git version"));
+    assert_eq!(second["files"]["copy"], ORIGINAL);
+
+    assert_eq!(manifest::verify(&library).unwrap(), 1);
+    checkout.write("target/lib/gex/second/copy", "original test\n");
+    let report = manifest::verify(&library).unwrap_err().to_string();
+    assert!(report.ends_with("second/copy is not as it was built"), "{report}");
 }
 
 #[test]

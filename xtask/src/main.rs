@@ -5,11 +5,13 @@ mod checks;
 mod gate;
 mod rust_tools;
 
-use std::path::Path;
+use std::env;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
 use gex_toolchain::{Layout, Toolchain, patches, steps};
 
@@ -20,6 +22,12 @@ struct Arguments {
     /// Fetch Debian's packages from this mirror, not from the one this machine's apt uses
     #[arg(long, global = true, value_name = "URL")]
     debian_mirror: Option<String>,
+    /// How many commands a step runs at once; by default, one for each processor
+    #[arg(long, short, global = true, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Work on this checkout, not on the one that cargo runs the xtask in
+    #[arg(long, global = true, value_name = "DIR", hide = true)]
+    checkout: Option<PathBuf>,
     #[command(subcommand)]
     command: Command,
 }
@@ -82,8 +90,11 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> Result<()> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is in the checkout");
-    let toolchain = Toolchain::open(Layout::new(root), arguments.debian_mirror)?;
+    let own = || Some(PathBuf::from(env::var_os("CARGO_MANIFEST_DIR")?).parent()?.to_owned());
+    let root = arguments.checkout.or_else(own).context("run this as `cargo xtask`")?;
+    let layout = Layout::new(std::path::absolute(root)?);
+    let mut toolchain = Toolchain::open(layout, arguments.debian_mirror)?;
+    toolchain.jobs = arguments.jobs.unwrap_or(toolchain.jobs);
     let layout = &toolchain.layout;
     match arguments.command {
         Command::Gate { filter } => {

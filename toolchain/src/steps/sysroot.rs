@@ -14,6 +14,7 @@ pub fn step() -> Step {
         .needs(["musl", "builtins"])
         .sources([wasm_c::RECIPE, SOURCES])
         .tools([CLANG, LLVM_AR])
+        .output("lib/gex/sysroot")
 }
 
 fn build(job: &Job) -> Result<()> {

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::time::SystemTime;
 
 use anyhow::Result;
 use duct::cmd;
@@ -20,6 +21,11 @@ pub const RECIPE: &str = file!();
 pub const TARGET_FLAGS: &str = "--target=wasm64-unknown-unknown -D__linux__ -D__unix__ \
     -fPIC -fvisibility=hidden -matomics -mbulk-memory -ftls-model=local-exec \
     -mexception-handling -mllvm -wasm-enable-sjlj -mllvm -wasm-use-legacy-eh=false";
+
+/// A module that the host places anywhere in a guest's memory. A warning from the linker is a
+/// mismatch of signatures, which would trap at run time.
+pub const LINK_FLAGS: &str = "-mwasm64 --experimental-pic -pie --no-entry --import-memory \
+    --shared-memory --max-memory=17179869184 --fatal-warnings --error-limit=0 --strip-debug";
 
 /// For the C that is ours.
 pub const STRICT: &str = "-O2 -std=gnu11 -Wall -Wextra -Werror";
@@ -55,25 +61,33 @@ impl Flags {
         Ok(cmd(job.tool(CLANG)?, &self.0))
     }
 
-    fn response_file(&self) -> String {
-        let quote =
-            |flag: &OsString| flag.to_string_lossy().replace('\\', "\\\\").replace('"', "\\\"");
-        self.0.iter().map(|flag| format!("\"{}\"\n", quote(flag))).collect()
+    /// The flags as clang reads them from a file, with paths that start at `root` made relative.
+    fn response_file(&self, root: &Path) -> String {
+        let root = format!("{}/", root.display());
+        let line = |flag: &OsString| {
+            let flag = flag.to_string_lossy().replacen(&root, "", 1);
+            format!("\"{}\"\n", flag.replace('\\', "\\\\").replace('"', "\\\""))
+        };
+        self.0.iter().map(line).collect()
     }
 }
 
 /// Compiles files, and keeps each object for as long as its command and the files it read are the
 /// same, so that a step that runs again compiles only what changed.
+///
+/// clang runs in the checkout on relative paths, so that neither an object nor its name, which goes
+/// into libraries, depends on where the checkout is.
 pub struct Compiler<'a> {
     job: &'a Job<'a>,
-    version: String,
-    file_hashes: Mutex<HashMap<PathBuf, String>>,
+    compiler_version: &'a str,
+    /// By path and time of modification.
+    file_hashes: Mutex<HashMap<(PathBuf, SystemTime), String>>,
 }
 
 impl<'a> Compiler<'a> {
     pub fn new(job: &'a Job) -> Result<Self> {
-        let version = job.read(cmd!(job.tool(CLANG)?, "--version"))?;
-        Ok(Self { job, version, file_hashes: Mutex::default() })
+        let compiler_version = job.tools.version(CLANG)?;
+        Ok(Self { job, compiler_version, file_hashes: Mutex::default() })
     }
 
     /// Compiles on all cores, and returns the objects in the order of `units`.
@@ -86,9 +100,9 @@ impl<'a> Compiler<'a> {
 
     pub fn compile(&self, source: &Path, flags: &Flags) -> Result<PathBuf> {
         let object = self.object_path(source, flags);
-        let [rule, stamp] = ["d", "inputs"].map(|extension| object.with_extension(extension));
+        let [rule, stamp] = ["d", "stamp"].map(|extension| object.with_extension(extension));
         let recorded = fs::read_to_string(&stamp).ok();
-        if object.exists() && recorded.is_some() && recorded == self.hash_inputs(&rule).ok() {
+        if recorded.is_some() && recorded == self.stamp(&rule, &object).ok() {
             return Ok(object);
         }
         files::remove(&stamp)?;
@@ -96,28 +110,39 @@ impl<'a> Compiler<'a> {
         let command = command.with("-c").with_path(source).with("-o").with_path(&object);
         // Hundreds of long commands would bury an error in the log, so each goes in a file.
         let arguments = object.with_extension("arguments");
-        files::write(&arguments, command.response_file())?;
-        self.job.run(cmd!(self.job.tool(CLANG)?, format!("@{}", arguments.display())))?;
-        files::write(&stamp, self.hash_inputs(&rule)?)?;
+        let root = self.job.layout().root();
+        files::write(&arguments, command.response_file(root))?;
+        let start = arguments.metadata()?.modified()?;
+        self.job.run(cmd!(self.job.tool(CLANG)?, format!("@{}", arguments.display())).dir(root))?;
+        // If a file was saved meanwhile, there is no telling which version clang read.
+        let is_older = |input: &PathBuf| {
+            root.join(input).metadata().and_then(|file| file.modified()).is_ok_and(|at| at <= start)
+        };
+        if prerequisites(&fs::read_to_string(&rule)?).iter().all(is_older) {
+            files::write(&stamp, self.stamp(&rule, &object)?)?;
+        }
         Ok(object)
     }
 
     fn object_path(&self, source: &Path, flags: &Flags) -> PathBuf {
-        let command = Sha256::digest(format!("{} {:?} {source:?}", self.version, flags.0));
+        let command = flags.clone().with_path(source).response_file(self.job.layout().root());
+        let command = Sha256::digest(format!("{}\n{command}", self.compiler_version));
         let stem = source.file_stem().unwrap_or_default().to_string_lossy();
         let name = format!("{stem}-{}.o", &format!("{command:x}")[..16]);
         self.job.layout().state("objects").join(self.job.name()).join(name)
     }
 
-    /// A hash of the contents of the files that a make rule from clang lists.
-    fn hash_inputs(&self, rule: &Path) -> Result<String> {
-        let mut hash = Sha256::new();
+    /// A hash of an object, and of the files that its make rule from clang lists.
+    fn stamp(&self, rule: &Path, object: &Path) -> Result<String> {
+        let mut hash = Sha256::new_with_prefix(files::sha256(object)?);
         for input in prerequisites(&fs::read_to_string(rule)?) {
+            let path = self.job.layout().root().join(input);
+            let version = (path.clone(), path.metadata()?.modified()?);
             let mut known = self.file_hashes.lock().expect("no holder panics");
-            if !known.contains_key(&input) {
-                known.insert(input.clone(), files::sha256(&input)?);
+            if !known.contains_key(&version) {
+                known.insert(version.clone(), files::sha256(&path)?);
             }
-            hash.update(&known[&input]);
+            hash.update(&known[&version]);
         }
         Ok(format!("{:x}", hash.finalize()))
     }

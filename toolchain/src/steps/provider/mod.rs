@@ -13,7 +13,7 @@ use anyhow::{Result, ensure};
 use duct::cmd;
 
 use super::mono;
-use super::wasm_c::{self, Compiler, STRICT};
+use super::wasm_c::{self, Compiler, LINK_FLAGS, STRICT};
 use crate::tools::{CLANG, LLVM_NM, MCS, WASM_LD};
 use crate::{Job, Step};
 use api::Api;
@@ -21,11 +21,6 @@ use dispatch::Table;
 
 const SOURCES: &str = "runtime/mono/src";
 const SCANNER: &str = "runtime/mono/scan/Scan.cs";
-
-/// A module that the host places anywhere in a guest's memory. A warning from the linker is a
-/// mismatch of signatures, which would trap at run time.
-const LINK_FLAGS: &str = "-mwasm64 --experimental-pic -pie --no-entry --import-memory \
-    --shared-memory --max-memory=17179869184 --fatal-warnings --error-limit=0 --strip-debug";
 
 pub fn step() -> Step {
     Step::new("provider", build)
