@@ -4,65 +4,195 @@
   inputs.nixpkgs.url = "github:NixOS/nixpkgs/nixos-26.05";
 
   outputs =
-    { nixpkgs, ... }:
+    { self, nixpkgs }:
     let
       system = "x86_64-linux";
       pkgs = nixpkgs.legacyPackages.${system};
-      llvm = pkgs.llvmPackages_22;
+      inherit (pkgs) lib;
+      inherit ((builtins.fromTOML (builtins.readFile ./Cargo.toml)).workspace.package) version;
 
-      # Nix fetches Debian's share of the xtask's own lock file, so the shell needs no apt.
-      lock = builtins.fromJSON (builtins.readFile ./toolchain/pins.json);
-      debianPins = builtins.filter (pin: pin.from.registry != "npm") (builtins.attrValues lock.pins);
-      downloads = pkgs.linkFarm "gex-downloads" (
-        builtins.listToAttrs (
-          map (file: {
-            # The name that the xtask's download cache gives the file.
+      # Downloads. Nix fetches from the xtask's own lock file, so nothing here needs apt.
+
+      pinsOf = file: builtins.attrValues (builtins.fromJSON (builtins.readFile file)).pins;
+      pins = pinsOf ./toolchain/pins.json;
+
+      fetch =
+        pin: file:
+        let
+          name = builtins.replaceStrings [ "~" ] [ "-" ] (baseNameOf file.path);
+        in
+        if pin.from.registry == "npm" then
+          pkgs.runCommand name
+            {
+              nativeBuildInputs = [
+                pkgs.cacert
+                pkgs.nodejs
+              ];
+              impureEnvVars = lib.fetchers.proxyImpureEnvVars ++ [ "npm_config_registry" ];
+              outputHashAlgo = "sha256";
+              outputHash = file.sha256;
+            }
+            ''
+              HOME=$PWD npm pack --ignore-scripts ${file.package}@${file.version}
+              mv ./*.tgz $out
+            ''
+        else
+          pkgs.fetchurl {
+            inherit name;
+            inherit (file) sha256;
+            url = "mirror://debian/${file.path}";
+          };
+
+      # A folder of these pins' files, under the names that the xtask's download cache gives them.
+      downloadsOf =
+        pins:
+        let
+          entry = pin: file: {
             name = "${builtins.substring 0 16 file.sha256}-${baseNameOf file.path}";
-            value = pkgs.fetchurl {
-              name = builtins.replaceStrings [ "~" ] [ "-" ] (baseNameOf file.path);
-              url = "mirror://debian/${file.path}";
-              inherit (file) sha256;
-            };
-          }) (builtins.concatMap (pin: pin.files) debianPins)
-        )
-      );
+            value = fetch pin file;
+          };
+        in
+        pkgs.linkFarm "gex-downloads" (
+          builtins.listToAttrs (builtins.concatMap (pin: map (entry pin) pin.files) pins)
+        );
 
+      fillCache = folder: pins: ''
+        mkdir -p "${folder}"
+        for file in ${downloadsOf pins}/*; do
+          [ -e "${folder}/''${file##*/}" ] || ln -sf "$file" "${folder}/"
+        done
+      '';
+
+      # Host tools.
+
+      llvm = pkgs.llvmPackages_22;
       # The wrapped clang would add the host's flags to wasm64 builds, and the unwrapped one has to be
       # told where its own headers are.
       clang = pkgs.writeShellScriptBin "clang" ''
         exec ${llvm.clang-unwrapped}/bin/clang -resource-dir ${llvm.clang-unwrapped.lib}/lib/clang/22 "$@"
       '';
-      llvmTools = [
+      buildTools = [
         clang
-        llvm.clang-unwrapped # for clang-format
         llvm.lld
         llvm.llvm
+        pkgs.git
+        pkgs.mono
       ];
+
+      # Packages.
+
+      crate =
+        pname:
+        pkgs.rustPlatform.buildRustPackage {
+          inherit pname version;
+          src = self;
+          cargoLock.lockFile = ./Cargo.lock;
+          cargoBuildFlags = [ "--package=${pname}" ];
+          # The tests need the providers. The flake's checks play the scenarios.
+          doCheck = false;
+        };
+
+      # `lib/gex`, as it is after one of the xtask's steps.
+      library =
+        step:
+        let
+          isSource = pin: pin.from.registry == "debian" || pin.from.registry == "debian-source";
+        in
+        pkgs.runCommandCC "gex-${step}-${version}" { nativeBuildInputs = buildTools; } ''
+          cp -r ${self} checkout
+          chmod -R u+w checkout
+          ${fillCache "checkout/target/downloads" (builtins.filter isSource pins)}
+          ${crate "xtask"}/bin/xtask --checkout checkout --jobs $NIX_BUILD_CORES build ${step}
+          mkdir $out
+          cp -r checkout/target/lib $out/
+        '';
+      sysroot = library "sysroot";
+      provider = library "provider";
+
+      # gex looks for its files from where its program really is, so that has to be a copy.
+      gex =
+        pkgs.runCommand "gex-${version}"
+          {
+            nativeBuildInputs = [
+              pkgs.installShellFiles
+              pkgs.makeWrapper
+            ];
+            meta = {
+              license = lib.licenses.mit;
+              mainProgram = "gex";
+            };
+          }
+          ''
+            mkdir -p $out/bin $out/lib $out/libexec $out/share/gex
+            cp ${crate "gex"}/bin/{gex,gex-cc} $out/libexec/
+            ln -s ${provider}/lib/gex $out/lib/gex
+            ln -s ${self} $out/share/gex/sources
+            makeWrapper $out/libexec/gex $out/bin/gex \
+              --suffix PATH : ${lib.makeBinPath [ pkgs.gzip pkgs.xz ]}
+            makeWrapper $out/libexec/gex-cc $out/bin/gex-cc \
+              --prefix PATH : ${lib.makeBinPath [ clang llvm.lld ]}
+            for shell in bash fish zsh; do
+              $out/bin/gex completions $shell > gex.$shell
+            done
+            installShellCompletion gex.{bash,fish,zsh}
+          '';
+
+      # Checks.
+
+      # A game that is `local:` is on its owner's machine alone.
+      canFetch =
+        name:
+        let
+          file = ./games + "/${name}/scenario.yaml";
+        in
+        builtins.pathExists file && !lib.hasInfix "local:" (builtins.readFile file);
+
+      scenario =
+        name:
+        let
+          ownLock = ./games + "/${name}/pins.json";
+        in
+        pkgs.runCommandCC "gex-scenario-${name}" { nativeBuildInputs = [ gex ] ++ buildTools; } ''
+          cp -r ${self}/{games,snapshots} .
+          chmod -R u+w .
+          export CI=true HOME=$PWD/home
+          ${fillCache "$HOME/.cache/gex/downloads" pins}
+          ${lib.optionalString (builtins.pathExists ownLock) (fillCache "target/downloads" (pinsOf ownLock))}
+          gex test games/${name}
+          cp -r target/report $out
+        '';
     in
     {
-      packages.${system} = { inherit downloads; };
+      packages.${system} = {
+        inherit gex provider sysroot;
+        default = gex;
+        downloads = downloadsOf pins;
+      };
+
+      checks.${system} = lib.genAttrs (builtins.filter canFetch (
+        builtins.attrNames (builtins.readDir ./games)
+      )) scenario;
 
       devShells.${system}.default = pkgs.mkShell {
         packages =
-          llvmTools
+          buildTools
+          ++ [ llvm.clang-unwrapped ] # for clang-format
           ++ (with pkgs; [
             cargo
             cargo-nextest
+            chromium
             clippy
-            git
-            mono
             nodejs
             rustc
             rustfmt
           ]);
 
-        # wasm64 has no prebuilt standard library, so `cargo xtask test` builds one from these.
+        # wasm64 has no prebuilt standard library, so the xtask builds one from these.
         __CARGO_TESTS_ONLY_SRC_ROOT = pkgs.rustPlatform.rustLibSrc;
 
         shellHook = ''
           if checkout=$(git rev-parse --show-toplevel) && [ -e "$checkout/toolchain/pins.json" ]; then
-            mkdir -p "$checkout/target/downloads"
-            ln -sf ${downloads}/* "$checkout/target/downloads/"
+            ${fillCache "$checkout/target/downloads" pins}
           fi
         '';
       };

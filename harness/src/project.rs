@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use gex_toolchain::Installation;
 
 use crate::files;
 
@@ -53,14 +54,14 @@ impl Project {
         &self.root
     }
 
+    /// The project's own folder of that name, or else the pin that gex fetches into the user's cache.
     pub(crate) fn pin(&self, name: &str) -> Result<PathBuf> {
         let folder = self.root.join("target/pins").join(name);
-        ensure!(
-            folder.is_dir(),
-            "the pin `{name}` is not at {}; run `cargo xtask build`",
-            folder.display()
-        );
-        Ok(folder)
+        if folder.is_dir() {
+            return Ok(folder);
+        }
+        let pin = Installation::current()?.pin(name);
+        pin.with_context(|| format!("the pin `{name}` is not at {}", folder.display()))
     }
 
     /// Where `gex test` leaves its reports.

@@ -49,7 +49,14 @@ impl Project {
 
     /// Why a scenario cannot be played on this machine, if it is to be skipped.
     pub fn absence(&self, scenario: &Scenario) -> Option<String> {
-        self.folders(scenario).ok()?.err()
+        // A pin is never absent, and locating one may fetch it.
+        scenario.mounts.values().chain([&scenario.root]).find_map(|source| match source {
+            Source::Local(game) => match locate_local(game, self.root()) {
+                Ok(Located::Absent(reason)) => Some(reason),
+                _ => None,
+            },
+            Source::Pin(_) => None,
+        })
     }
 }
 

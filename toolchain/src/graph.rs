@@ -26,7 +26,7 @@ pub enum Outcome {
     Built,
 }
 
-/// Builds the steps named in `goals`, or all of `steps` if there are none, and what they need.
+/// Builds the steps named in `goals`, or the usual ones if there are none, and what they need.
 pub fn build(
     toolchain: &Toolchain,
     steps: &[Step],
@@ -83,7 +83,7 @@ pub(crate) fn plan<'a>(steps: &'a [Step], goals: &[String]) -> Result<Vec<&'a St
                 step.name
             );
         }
-        if goals.is_empty() || wanted.contains(&step.name) {
+        if (goals.is_empty() && !step.on_request) || wanted.contains(&step.name) {
             wanted.extend(&step.needs);
             plan.insert(0, step);
         }
@@ -144,7 +144,7 @@ impl Build<'_> {
         fs::rename(&staging, &output)
             .with_context(|| format!("cannot write {}", output.display()))?;
         Stamp::take(layout, step, inputs)?.write(&stamp_file)?;
-        if output.starts_with(layout.library()) {
+        if step.is_installed() {
             manifest::update(layout)?;
         }
         // A server that the recipe started, such as a compiler's cache, may have the file open.

@@ -7,6 +7,7 @@ use std::{panic, thread};
 use anyhow::{Context, Result, ensure};
 use duct::Expression;
 
+use crate::archive::Selection;
 use crate::log::Log;
 use crate::tools::{Tool, Tools};
 use crate::{Layout, Step, Toolchain, fetch, files, patches};
@@ -78,9 +79,20 @@ impl Job<'_> {
 
     /// Fetches a pin, unpacks it into `destination`, and applies `patches/PIN/` if there is one.
     pub fn unpack(&self, pin: &str, destination: &Path) -> Result<()> {
-        ensure!(self.step.pins.contains(&pin), "the step does not declare the pin {pin}");
-        fetch::unpack(self.toolchain, pin, destination, self.log)?;
+        fetch::unpack(self.toolchain, pin, &self.selection(pin)?, destination, self.log)?;
         patches::apply(self.layout(), pin, destination, self.log)
+    }
+
+    /// Unpacks these paths from a pin's archives, whatever its `only` says, and patches nothing.
+    pub fn unpack_only(&self, pin: &str, paths: &[&str], destination: &Path) -> Result<()> {
+        let only = paths.iter().map(PathBuf::from).collect();
+        let selection = Selection { only, ..self.selection(pin)? };
+        fetch::unpack(self.toolchain, pin, &selection, destination, self.log)
+    }
+
+    fn selection(&self, pin: &str) -> Result<Selection> {
+        ensure!(self.step.pins.contains(&pin), "the step does not declare the pin {pin}");
+        Ok(self.toolchain.lock.pin(pin)?.unpack.clone())
     }
 
     /// Says what is being done now, in the log and beside the spinner.

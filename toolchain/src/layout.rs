@@ -21,7 +21,7 @@ impl Layout {
     }
 
     /// The same, with a download cache that others share.
-    pub fn with_downloads(self, downloads: PathBuf) -> Self {
+    pub(crate) fn with_downloads(self, downloads: PathBuf) -> Self {
         Self { downloads, ..self }
     }
 

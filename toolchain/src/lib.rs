@@ -4,16 +4,20 @@
 //! [`Step`]s whose inputs have changed. The recipes are in [`steps`].
 
 mod archive;
+pub mod cc;
 mod fetch;
-mod files;
+pub mod files;
 mod graph;
+pub mod installation;
 mod job;
 mod layout;
 mod lock;
 mod log;
 pub mod manifest;
 pub mod patches;
+pub mod reproduce;
 mod roots;
+pub mod sources;
 mod stamp;
 mod step;
 pub mod steps;
@@ -25,7 +29,8 @@ use std::num::NonZeroUsize;
 
 pub use fetch::fetch_all;
 pub use files::{sha256, walk};
-pub use graph::{Outcome, build};
+pub use graph::{Outcome, build, tools_for};
+pub use installation::Installation;
 pub use job::Job;
 pub use layout::Layout;
 pub use lock::Lock;

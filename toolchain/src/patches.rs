@@ -53,7 +53,7 @@ pub fn edit(toolchain: &Toolchain, pin: &str) -> Result<PathBuf> {
     Log::around(layout, &format!("patch-{pin}"), |log| {
         let partial = tree.with_added_extension("partial");
         files::reset_dir(&partial)?;
-        fetch::unpack(toolchain, pin, &partial, log)?;
+        fetch::unpack(toolchain, pin, &toolchain.lock.pin(pin)?.unpack, &partial, log)?;
         commit_upstream(&partial, log)?;
         fs::rename(&partial, &tree)?;
         commit_series(&layout.patches(pin), &tree, log)

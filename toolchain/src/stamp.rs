@@ -48,7 +48,7 @@ impl Stamp {
             inputs: inputs.clone(),
             folder: step.output.clone(),
             output: files::sha256_of_json(&listing),
-            files: if folder.starts_with(layout.library()) { listing } else { Listing::new() },
+            files: if step.is_installed() { listing } else { Listing::new() },
         };
         Ok(Self { record, fingerprint })
     }

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use crate::layout::LIBRARY;
 use crate::lock::Pin;
 use crate::tools::{Tool, Tools};
 use crate::{Job, Layout, Toolchain, files};
@@ -21,6 +22,7 @@ pub struct Step {
     pub(crate) pins: Vec<&'static str>,
     pub(crate) tools: Vec<Tool>,
     pub(crate) always: bool,
+    pub(crate) on_request: bool,
     pub(crate) sources: Vec<&'static str>,
     pub(crate) output: PathBuf,
 }
@@ -37,6 +39,7 @@ impl Step {
             pins: Vec::new(),
             tools: Vec::new(),
             always: false,
+            on_request: false,
             sources: vec![Location::caller().file()],
             output: ["toolchain/out", name].iter().collect(),
         }
@@ -76,6 +79,21 @@ impl Step {
     pub fn always(mut self) -> Self {
         self.always = true;
         self
+    }
+
+    /// Leaves the step out of a build that names no goals.
+    pub fn on_request(mut self) -> Self {
+        self.on_request = true;
+        self
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// Whether the output is a part of `lib/gex`.
+    pub fn is_installed(&self) -> bool {
+        self.output.starts_with(LIBRARY)
     }
 
     pub(crate) fn output_folder(&self, layout: &Layout) -> PathBuf {

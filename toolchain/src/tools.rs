@@ -81,6 +81,11 @@ impl Tools {
             .map_err(|missing| anyhow!(advice(&missing)))
     }
 
+    /// Finds every tool, and installs none.
+    pub fn look_for(wanted: impl IntoIterator<Item = Tool>) -> Result<Self> {
+        Self::find(&wanted.into_iter().collect()).map_err(|missing| anyhow!(advice(&missing)))
+    }
+
     fn find(wanted: &BTreeSet<Tool>) -> Result<Self, Vec<Tool>> {
         let found: BTreeMap<_, _> = thread::scope(|scope| {
             let probes: Vec<_> = wanted
@@ -117,7 +122,7 @@ fn install(missing: &[Tool]) -> bool {
     }
     let packages = packages(missing);
     let list = packages.join(" ");
-    let is_root = fs::metadata("/proc/self").is_ok_and(|process| process.uid() == 0);
+    let is_root = is_root();
     if !is_root && !agrees(&format!("Install {list} with sudo apt-get?")) {
         return false;
     }
@@ -129,6 +134,10 @@ fn install(missing: &[Tool]) -> bool {
     // One unreachable repository fails the update, though the rest may have all that is needed.
     apt_get(&["update"]);
     apt_get(&[&["install", "--yes", "--no-install-recommends"], &packages[..]].concat())
+}
+
+pub fn is_root() -> bool {
+    fs::metadata("/proc/self").is_ok_and(|process| process.uid() == 0)
 }
 
 fn agrees(question: &str) -> bool {

@@ -58,7 +58,7 @@ fn c_formatting(layout: &Layout) -> Result<()> {
     let flags = ["--dry-run", "--Werror"].map(PathBuf::from);
     let arguments = flags.into_iter().chain(sources(
         layout,
-        &["games", "harness", "runtime", "toolchain"],
+        &["docs", "games", "harness", "runtime", "toolchain"],
         &["c", "h"],
     )?);
     let output = cmd(tools.path(CLANG_FORMAT)?, arguments).stdin_null().unchecked().run()?;

@@ -2,6 +2,7 @@
 
 mod bench;
 mod checks;
+mod dist;
 mod gate;
 mod rust_tools;
 
@@ -13,7 +14,9 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
-use gex_toolchain::{Layout, Toolchain, patches, steps};
+use gex_toolchain::installation::LIBRARY_STEPS;
+use gex_toolchain::tools::Tools;
+use gex_toolchain::{Layout, Step, Toolchain, patches, reproduce, steps};
 
 /// Builds and tests gex.
 #[derive(Parser)]
@@ -49,8 +52,13 @@ enum Command {
     Build {
         /// Build only these steps and what they need
         steps: Vec<String>,
+        /// Build the steps, by default the sysroot and the provider, again elsewhere and compare
+        #[arg(long)]
+        check_reproducible: bool,
     },
-    /// Download every pin and crate, so that the gate needs no network
+    /// Make an archive from which gex can be installed
+    Dist,
+    /// Download every pin, crate and host tool, so that the gate needs no network
     Fetch,
     /// Compare CPU time on gex with native CPU time
     Bench,
@@ -79,6 +87,9 @@ enum Pins {
     },
 }
 
+/// The steps that only the tests of the archive and the flake need.
+const FOR_TESTS: [&str; 2] = ["licences", "nix-root"];
+
 fn main() -> ExitCode {
     match run(Arguments::parse()) {
         Ok(()) => ExitCode::SUCCESS,
@@ -104,12 +115,27 @@ fn run(arguments: Arguments) -> Result<()> {
         Command::Test { long } => {
             checks::run(layout)?;
             build(&toolchain, &[])?;
+            build(&toolchain, &FOR_TESTS.map(String::from))?;
             let profile = if long { "long" } else { "default" };
             rust_tools::nextest(layout, &["--profile", profile])?.run()?;
         }
-        Command::Build { steps } => build(&toolchain, &steps)?,
+        Command::Build { steps, check_reproducible: false } => build(&toolchain, &steps)?,
+        Command::Build { steps: mut goals, check_reproducible: true } => {
+            if goals.is_empty() {
+                goals = LIBRARY_STEPS.map(String::from).into();
+            }
+            let count = reproduce::check(&toolchain, &steps::all(), &goals, &env::current_exe()?)?;
+            println!("Both builds gave the same {count} files.");
+        }
+        Command::Dist => {
+            let steps = steps::all();
+            let shipped = steps.iter().filter(|step| step.is_installed()).map(Step::name);
+            build(&toolchain, &shipped.chain(dist::STEPS).map(String::from).collect::<Vec<_>>())?;
+            println!("{}", dist::run(layout)?.display());
+        }
         Command::Fetch => {
             gex_toolchain::fetch_all(&toolchain)?;
+            Tools::require(gex_toolchain::tools_for(&toolchain, &steps::all())?)?;
             layout.cargo(["fetch"]).run()?;
         }
         Command::Bench => {

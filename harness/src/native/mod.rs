@@ -1,5 +1,6 @@
 //! The oracle: the scenario's command run on the host itself, outside any sandbox.
 
+mod loader;
 mod numbers;
 
 use std::collections::BTreeMap;
@@ -20,7 +21,6 @@ use crate::timeline::{self, Event, LOG_FILE, Timeline};
 use crate::{Scenario, files};
 
 const STDOUT_FILE: &str = "stdout.txt";
-const LOADER: &str = "/lib64/ld-linux-x86-64.so.2";
 
 /// Runs the scenario natively in `folder`, and says how far `timeline` agrees with that.
 pub fn compare(
@@ -30,8 +30,8 @@ pub fn compare(
     timeline: &Timeline,
     folder: &Path,
 ) -> Result<String> {
-    if !cfg!(target_arch = "x86_64") || !Path::new(LOADER).exists() {
-        return Ok(format!("native comparison SKIPPED: this host has no {LOADER}"));
+    if !cfg!(target_arch = "x86_64") {
+        return Ok("native comparison SKIPPED: this host is not x86-64".into());
     }
     let messages = run(scenario, mounts, folder).map_err(|error| {
         anyhow!("the native run failed: {error:#}\n{}", timeline::tail(&folder.join(LOG_FILE)))
@@ -87,18 +87,16 @@ fn run(scenario: &Scenario, mounts: &[(String, PathBuf)], folder: &Path) -> Resu
     for (path, text) in scenario.home_files() {
         files::write_whole(&home.join(path), text.as_bytes())?;
     }
-    // The host's own libraries take the place of the root.
+    let (_, root) = mounts.iter().find(|(path, _)| path == "/").context("there is no root")?;
     let mounts = mounts.iter().rev().filter(|(path, _)| path != "/");
     let folders: Vec<_> = mounts
         .map(|(path, folder)| (&**path, folder.clone()))
         .chain([(HOME, home.clone())])
         .collect();
-    let on_host = |word: &str| {
-        let mounted = |(path, folder): &(&str, PathBuf)| {
-            Some(folder.join(Path::new(word).strip_prefix(path).ok()?))
-        };
-        folders.iter().find_map(mounted).unwrap_or_else(|| word.into())
+    let mounted = |word: &Path| {
+        folders.iter().find_map(|(path, folder)| Some(folder.join(word.strip_prefix(path).ok()?)))
     };
+    let on_host = |word: &str| mounted(word.as_ref()).unwrap_or_else(|| word.into());
 
     let mut environment: BTreeMap<_, _> =
         scenario.environment.iter().map(|(key, Text(value))| (&**key, on_host(value))).collect();
@@ -115,10 +113,17 @@ fn run(scenario: &Scenario, mounts: &[(String, PathBuf)], folder: &Path) -> Resu
 
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
     let address = listener.local_addr()?;
-    let words: Vec<_> =
-        scenario.command_with_port(address.port()).iter().map(|it| on_host(it)).collect();
+    let words = scenario.command_with_port(address.port());
+    let program = Path::new(scenario.directory.as_deref().unwrap_or(HOME)).join(&words[0]);
+    let program =
+        mounted(&program).filter(|file| file.is_file()).or_else(|| loader::find(root, &words[0]));
+    let program = program.with_context(|| format!("there is no program {}", words[0]))?;
+    let arguments: Vec<_> = words[1..].iter().map(|word| on_host(word)).collect();
     // It runs in its home whatever `directory` says, so that it writes nothing into a pin.
-    let command = cmd(&words[0], &words[1..]).full_env(environment).dir(&home).stdin_null();
+    let own_libraries = environment.get("LD_LIBRARY_PATH").map(PathBuf::as_path);
+    let command =
+        loader::command(root, &program, &arguments, own_libraries, &folder.join("program"))?;
+    let command = command.full_env(environment).dir(&home).stdin_null();
     let command = command
         .stdout_file(File::create(folder.join(STDOUT_FILE))?)
         .stderr_file(File::create(folder.join(LOG_FILE))?);

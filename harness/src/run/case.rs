@@ -49,6 +49,13 @@ impl Case {
         }
     }
 
+    /// The soname and the module of each `--provider` among the options.
+    pub(crate) fn providers(&self) -> impl Iterator<Item = (&str, &str)> {
+        let pairs = self.options.windows(2).filter(|pair| pair[0] == "--provider");
+        let joined = self.options.iter().filter_map(|word| word.strip_prefix("--provider="));
+        pairs.map(|pair| &*pair[1]).chain(joined).filter_map(|value| value.split_once('='))
+    }
+
     /// The scenario's name, and what sets this case apart. It names the run's folder.
     pub fn name(&self) -> String {
         let seed = (self.seed != self.scenario.seed).then(|| format!("seed-{}", self.seed));

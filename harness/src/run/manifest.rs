@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::Case;
+use super::{Case, Runner};
 use crate::files;
 
 const FILE: &str = "manifest.json";
@@ -22,21 +22,24 @@ pub struct Manifest {
     pub options: Vec<String>,
     /// The hash of the `gex` program. Another build may still repeat the run.
     pub gex: String,
+    /// The sha256 of the build manifest beside the provider, which says what that was made from.
+    #[serde(default)]
+    build: Option<String>,
     /// The hash of everything else that the run depends on, by what it is.
     inputs: BTreeMap<String, String>,
 }
 
-/// Where a run's folder keeps the provider. The guest sees the last part of this path.
-pub const PROVIDER: &str = "providers/mono";
+/// Where a run's folder keeps its part of `lib/gex`: the Mono provider and the build manifest.
+pub const LIBRARY: &str = "providers";
 
 impl Manifest {
     /// Copies the scenario and the provider into a run's folder, and hashes what the run will use.
     pub fn create(
+        runner: &Runner,
         folder: &Path,
         case: &Case,
         mounts: &[(String, PathBuf)],
-        gex: &Path,
-        provider: &Path,
+        library: &Path,
     ) -> Result<Self> {
         let scenario = &case.scenario;
         let copy = Path::new("scenario").join(&scenario.name);
@@ -47,22 +50,37 @@ impl Manifest {
         if let Some(home) = &scenario.home {
             files::copy_tree(&scenario.folder().join(home), &folder.join(&copy).join(home), false)?;
         }
-        files::copy_tree(provider, &folder.join(PROVIDER), true)?;
+        let provider = folder.join(LIBRARY).join("mono");
+        files::copy_tree(&library.join("mono"), &provider, true)?;
+        let [build, kept_build] = [library, &folder.join(LIBRARY)]
+            .map(|folder| folder.join(gex_toolchain::manifest::FILE));
+        // A run from before there were build manifests can still be replayed.
+        let build = build.exists().then(|| {
+            fs::copy(&build, &kept_build)?;
+            gex_toolchain::sha256(&kept_build)
+        });
 
         let kept = [
             ("the scenario's folder".into(), folder.join(&copy)),
-            ("the Mono provider".into(), folder.join(PROVIDER)),
+            ("the Mono provider".into(), provider),
         ];
         let mounts =
             mounts.iter().map(|(path, folder)| (format!("the files at {path}"), folder.clone()));
-        let inputs =
-            kept.into_iter().chain(mounts).map(|(what, path)| Ok((what, files::hash_tree(&path)?)));
+        let modules = case.providers().map(|(soname, module)| {
+            (format!("the provider for {soname}"), runner.project.root().join(module))
+        });
+        let inputs = kept
+            .into_iter()
+            .chain(mounts)
+            .chain(modules)
+            .map(|(what, path)| Ok((what, files::hash_tree(&path)?)));
         let manifest = Self {
             version: VERSION,
             scenario: copy.join(scenario.file.file_name().unwrap_or_default()),
             seed: case.seed,
             options: case.options.clone(),
-            gex: files::hash_tree(gex)?,
+            gex: files::hash_tree(&runner.gex)?,
+            build: build.transpose()?,
             inputs: inputs.collect::<Result<_>>()?,
         };
         fs::write(folder.join(FILE), serde_json::to_string_pretty(&manifest)?)?;

@@ -14,6 +14,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use duct::{Expression, cmd};
+use gex_toolchain::Installation;
 
 pub use self::case::Case;
 pub(crate) use self::folder::RunFolder;
@@ -170,13 +171,8 @@ impl Runner {
             "that is a replay: move it, or name the first run"
         );
         let _claim = self.project.claim_run_folder(&name)?;
-        let now = Manifest::create(
-            &folder,
-            &case,
-            &mounts,
-            &self.gex,
-            &recorded.join(manifest::PROVIDER),
-        )?;
+        let now =
+            Manifest::create(self, &folder, &case, &mounts, &recorded.join(manifest::LIBRARY))?;
         now.check_same_inputs(&then)?;
 
         let (before, again) = (Timeline::read(recorded)?, self.start_child(&case, &folder)?);
@@ -197,8 +193,9 @@ impl Runner {
     }
 
     fn play(&self, case: &Case, mounts: &Mounts, folder: &Path) -> Result<Timeline> {
-        let installation = self.gex.ancestors().nth(2).unwrap_or(&self.gex);
-        Manifest::create(folder, case, mounts, &self.gex, &installation.join("lib/gex/mono"))?;
+        let installation = Installation::of(&self.gex);
+        installation.part("mono")?;
+        Manifest::create(self, folder, case, mounts, &installation.library()?)?;
         self.start_child(case, folder)
     }
 
@@ -212,7 +209,8 @@ impl Runner {
             "--folder".into(),
             folder.into(),
         ]);
-        arguments.extend(["--provider".into(), folder.join(manifest::PROVIDER).into()]);
+        arguments
+            .extend(["--mono-provider".into(), folder.join(manifest::LIBRARY).join("mono").into()]);
         arguments.extend(case.options.iter().map(OsString::from));
         let child = cmd(&self.gex, arguments).dir(self.project.root()).stdin_null();
         let child = child.stderr_to_stdout().stdout_file(File::create(folder.join(LOG_FILE))?);

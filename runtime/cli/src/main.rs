@@ -1,13 +1,15 @@
 //! The `gex` command.
 
+mod doctor;
 mod init;
 mod report;
 mod run;
 mod runtime;
 mod scan;
 mod scenario;
+mod setup;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use std::process::ExitCode;
 
 /// Runs unmodified x86-64 Linux games on WebAssembly.
@@ -34,6 +36,12 @@ enum Command {
     Report(report::Report),
     /// Print the JSON Schema of a scenario file
     Schema,
+    /// Build what this installation lacks, in the user's cache
+    Setup(setup::Setup),
+    /// Check this machine and this installation, and say how to mend what is wrong
+    Doctor,
+    /// Print the script that completes gex's arguments in a shell
+    Completions { shell: clap_complete::Shell },
     #[command(name = gex_harness::PLAY_COMMAND, hide = true)]
     Play(scenario::Play),
 }
@@ -50,6 +58,9 @@ fn main() -> ExitCode {
         Command::Record(arguments) => scenario::record(arguments),
         Command::Report(arguments) => report::run(arguments),
         Command::Schema => scenario::schema(),
+        Command::Setup(arguments) => setup::run(arguments),
+        Command::Doctor => doctor::run(),
+        Command::Completions { shell } => setup::completions(shell, Command::command()),
         Command::Play(arguments) => scenario::play(arguments),
     };
     result.unwrap_or_else(|error| {

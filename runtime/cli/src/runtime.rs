@@ -1,9 +1,11 @@
 //! The flags that say how guest code is run, and where gex finds its own files.
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow};
 use clap::{Args, ValueEnum};
 use gex_kernel::{Config, Kernel};
-use gex_native::Options;
+use gex_native::{Options, Replacement};
+use gex_toolchain::Installation;
+use gex_toolchain::installation::user_cache;
 use std::path::PathBuf;
 
 #[derive(Args, Clone, Debug, Default)]
@@ -13,7 +15,10 @@ pub struct Runtime {
     pub mono: Mono,
     /// For `gex replay`: the folder of another build of the Mono provider, named `mono`
     #[arg(long, value_name = "DIR", hide = true)]
-    provider: Option<PathBuf>,
+    mono_provider: Option<PathBuf>,
+    /// Let a module from gex-cc stand in for the guest's library of that soname
+    #[arg(long, value_name = "SONAME=MODULE", value_parser = parse_replacement)]
+    provider: Vec<Replacement>,
     /// When x86 code is compiled to wasm; a seeded run does the same at every tier
     #[arg(long, value_enum, default_value_t)]
     tier: Tier,
@@ -48,10 +53,18 @@ enum Tier {
 impl Runtime {
     /// Makes a kernel with nothing mounted but the providers' files.
     pub fn boot(&self, config: Config) -> Result<Kernel> {
-        let provider = self.provider.clone().or_else(mono_folder);
+        let mono = match (self.mono, &self.mono_provider) {
+            (Mono::Guest, _) => None,
+            (Mono::Wasm, Some(folder)) => Some(folder.clone()),
+            (Mono::Wasm, None) => Some(
+                mono_folder()
+                    .context("there is no wasm64 Mono, which only `--mono guest` does without")?,
+            ),
+        };
         let options = Options {
-            cache: cache_folder(),
-            providers: provider.into_iter().filter(|_| self.mono == Mono::Wasm).collect(),
+            cache: cache_folder().ok(),
+            providers: mono.into_iter().collect(),
+            replacements: self.provider.clone(),
             tier: match self.tier {
                 Tier::Adaptive => gex_native::Tier::Adaptive,
                 Tier::Interpreted => gex_native::Tier::Interpreted,
@@ -60,20 +73,25 @@ impl Runtime {
             exact_faults: self.exact_faults,
             perf_map: self.perf_map,
         };
-        if let Some(missing) = options.providers.iter().find(|folder| !folder.exists()) {
-            let remedy = "`cargo xtask build` makes it, and `--mono guest` does without";
-            bail!("the Mono provider is not in {}: {remedy}", missing.display());
-        }
         gex_native::boot(config, &options).map_err(|error| anyhow!("{error:#}"))
     }
 }
 
-fn cache_folder() -> Option<PathBuf> {
-    let chosen = std::env::var_os("GEX_CACHE").filter(|folder| !folder.is_empty());
-    chosen.map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("gex")))
+fn parse_replacement(text: &str) -> Result<Replacement> {
+    let is_whole = |(soname, module): &(&str, &str)| {
+        !soname.is_empty() && !soname.contains('/') && !module.is_empty()
+    };
+    let (soname, module) = (text.split_once('=').filter(is_whole))
+        .context("expected a library's soname and a module, as in `libfoo.so.1=foo.wasm`")?;
+    Ok(Replacement { soname: soname.into(), module: module.into() })
 }
 
-/// `lib/gex/mono`, beside the folder that holds this program.
-pub fn mono_folder() -> Option<PathBuf> {
-    Some(std::env::current_exe().ok()?.parent()?.parent()?.join("lib/gex/mono"))
+/// Where compiled code is kept.
+pub fn cache_folder() -> Result<PathBuf> {
+    let chosen = std::env::var_os("GEX_CACHE").filter(|folder| !folder.is_empty());
+    chosen.map_or_else(user_cache, |folder| Ok(folder.into()))
+}
+
+pub fn mono_folder() -> Result<PathBuf> {
+    Installation::current()?.part("mono")
 }

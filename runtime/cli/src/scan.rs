@@ -123,7 +123,7 @@ impl Game {
             "found no player that uses libmonobdwgc; gex has no stand-in for Unity's older Mono"
         );
 
-        let module = mono_folder().context("cannot find gex's own files")?.join("provider.wasm");
+        let module = mono_folder()?.join("provider.wasm");
         let provider = Manifest::parse(&read(&module)?)?;
         report.mono_names = wanted.len();
         report.missing_mono_names =

@@ -14,7 +14,6 @@ pub use compiler::Tier;
 use gex_kernel::{Access, Config, Kernel};
 use gex_machine::Machine;
 use platform::Native;
-use provider::Provider;
 use std::path::PathBuf;
 use std::sync::Arc;
 use wasmtime::error::Context;
@@ -26,6 +25,8 @@ pub struct Options {
     pub cache: Option<PathBuf>,
     /// Folders that each hold a `provider.wasm`, and the `files` that it sees at `/gex/FOLDER`.
     pub providers: Vec<PathBuf>,
+    /// Further providers. They go before the others' own claims.
+    pub replacements: Vec<Replacement>,
     pub tier: Tier,
     /// Lets a guest's handler catch a bad access in any compiled code, which makes that slower.
     pub exact_faults: bool,
@@ -33,10 +34,16 @@ pub struct Options {
     pub perf_map: bool,
 }
 
+/// A provider's module, and a guest library that it is to stand in for.
+#[derive(Clone, Debug)]
+pub struct Replacement {
+    pub soname: String,
+    pub module: PathBuf,
+}
+
 /// Makes a kernel whose guests run on wasmtime. Only the providers' files are mounted.
 pub fn boot(config: Config, options: &Options) -> wasmtime::Result<Kernel> {
-    let providers = options.providers.iter().map(|folder| Provider::open(folder));
-    let (providers, manifests) = providers.collect::<wasmtime::Result<_>>()?;
+    let (providers, manifests) = provider::open_all(options)?.into_iter().unzip();
     let machine = Machine::new(Native::new(options, providers)?, manifests);
     let kernel = Kernel::new(config, Arc::new(host::NativeHost::new()), machine);
     for folder in options.providers.iter().filter(|folder| folder.join("files").exists()) {

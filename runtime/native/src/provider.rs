@@ -2,6 +2,7 @@
 
 use crate::engine::{Data, Engine};
 use crate::platform::Native;
+use crate::{Options, Replacement};
 use gex_machine::Placement;
 use gex_provider::{Export, Import, Manifest};
 use std::path::Path;
@@ -10,7 +11,7 @@ use std::sync::Mutex;
 use wasmtime::error::Context;
 use wasmtime::{
     AsContextMut, Caller, Extern, ExternType, Func, Global, ImportType, Instance, Module, Ref,
-    Result, StoreContextMut, Table, TableType, TypedFunc, Val, ValType, bail, format_err,
+    Result, StoreContextMut, Table, TableType, TypedFunc, Val, ValType, bail, ensure, format_err,
 };
 
 /// Slot 0 stays empty, so that a null function pointer traps.
@@ -24,11 +25,33 @@ pub(crate) struct Provider {
     module: Mutex<Option<Module>>,
 }
 
+/// Opens the providers in their folders, and then each module that replaces a library, once.
+pub(crate) fn open_all(options: &Options) -> Result<Vec<(Provider, Manifest)>> {
+    let own = options.providers.iter().map(|folder| Provider::open(&folder.join("provider.wasm")));
+    let mut all = own.collect::<Result<Vec<_>>>()?;
+    for Replacement { soname, module } in &options.replacements {
+        let (provider, manifest) = Provider::open(module)?;
+        ensure!(
+            manifest.export("gex_start").is_some() && manifest.has_adapters(),
+            "{} is not a provider; link it with gex-cc, with a GEX_GUEST_EXPORT for each function",
+            module.display()
+        );
+        let index = all.iter().position(|(known, _)| known.wasm == provider.wasm);
+        let index = index.unwrap_or_else(|| {
+            all.push((provider, manifest));
+            all.len() - 1
+        });
+        all.iter_mut().for_each(|(_, other)| other.sonames.retain(|claimed| claimed != soname));
+        all[index].1.sonames.push(soname.clone());
+    }
+    Ok(all)
+}
+
 impl Provider {
-    pub fn open(folder: &Path) -> Result<(Provider, Manifest)> {
-        let path = folder.join("provider.wasm");
+    fn open(path: &Path) -> Result<(Provider, Manifest)> {
         let failed = || format!("cannot read the provider {}", path.display());
-        let wasm = std::fs::read(&path).with_context(failed)?;
+        let wasm = std::fs::read(path).with_context(failed)?;
+        ensure!(wasm.starts_with(b"\0asm"), "the provider {} is not a wasm module", path.display());
         let manifest = Manifest::parse(&wasm).with_context(failed)?;
         let (export_names, table_size) = (manifest.export_names.clone(), manifest.table_size);
         Ok((Provider { wasm, export_names, table_size, module: Mutex::default() }, manifest))

@@ -74,6 +74,10 @@ impl Manifest {
         self.exports.get(name).copied()
     }
 
+    pub fn has_adapters(&self) -> bool {
+        self.export_names.iter().any(|name| name.starts_with("guest:"))
+    }
+
     /// The adapter for a guest library's function.
     pub fn adapter(&self, function: &str) -> Option<Export> {
         self.export(&format!("guest:{function}"))

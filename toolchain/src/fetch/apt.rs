@@ -154,6 +154,10 @@ impl Client for Apt<'_> {
         ensure!(!resolved.is_empty(), "apt-get listed no files");
         Ok(resolved)
     }
+
+    fn mirror_setting(&self) -> &'static str {
+        "the `--debian-mirror URL` of `cargo xtask` or `gex setup`"
+    }
 }
 
 /// Reads a line of `--print-uris`: `'URI' PACKAGE_VERSION_ARCH.deb SIZE SHA256:HASH`.

@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::archive::Selection;
 use crate::lock::{Pin, PinnedFile, Registry};
 use crate::log::Log;
 use crate::tools::{self, Tool, Tools};
-use crate::{Toolchain, archive, files};
+use crate::{Layout, Toolchain, archive, files};
 
 /// A registry's ordinary client.
 trait Client {
@@ -20,6 +21,9 @@ trait Client {
 
     /// The files that `packages` stand for today. `folder` is scratch space.
     fn resolve(&self, packages: &[String], folder: &Path) -> Result<Vec<PinnedFile>>;
+
+    /// How the user names another mirror.
+    fn mirror_setting(&self) -> &'static str;
 }
 
 fn client<'a>(toolchain: &'a Toolchain, pin: &'a Pin, log: &'a Log) -> Box<dyn Client + 'a> {
@@ -67,11 +71,24 @@ fn archives(toolchain: &Toolchain, name: &str, log: &Log) -> Result<Vec<PathBuf>
 }
 
 /// Fetches the pin `name` and unpacks it into `destination`.
-pub fn unpack(toolchain: &Toolchain, name: &str, destination: &Path, log: &Log) -> Result<()> {
+pub fn unpack(
+    toolchain: &Toolchain,
+    name: &str,
+    selection: &Selection,
+    destination: &Path,
+    log: &Log,
+) -> Result<()> {
     let archives = archives(toolchain, name, log)?;
     log.status(&format!("unpacking {name}"));
-    let selection = &toolchain.lock.pin(name)?.unpack;
     archives.iter().try_for_each(|archive| archive::unpack(archive, selection, destination))
+}
+
+/// Fetches the pin `name`, and copies its files into the download cache of `other`.
+pub fn copy_downloads(toolchain: &Toolchain, name: &str, other: &Layout) -> Result<()> {
+    let archives = Log::around(&toolchain.layout, "fetch", |log| archives(toolchain, name, log))?;
+    let copies =
+        toolchain.lock.pin(name)?.files.iter().map(|file| Cache(other.downloads()).path(file));
+    archives.iter().zip(copies).try_for_each(|(archive, copy)| files::copy(archive, &copy))
 }
 
 /// The files that the pin `name` would hold if it were made today.
@@ -111,7 +128,8 @@ impl Cache {
             let downloads = client.download(&missing, folder).with_context(|| {
                 format!(
                     "cannot fetch the pin {pin}. If it has left its registry, name a mirror that \
-                     keeps it with --debian-mirror, or move it with `cargo xtask pins update {pin}`"
+                     keeps it with {}, or move it with `cargo xtask pins update {pin}`",
+                    client.mirror_setting()
                 )
             })?;
             missing.iter().zip(downloads).try_for_each(|(file, path)| self.admit(file, &path))
@@ -154,6 +172,10 @@ mod tests {
 
         fn resolve(&self, _: &[String], _: &Path) -> Result<Vec<PinnedFile>> {
             unreachable!("fetching follows the lock")
+        }
+
+        fn mirror_setting(&self) -> &'static str {
+            unreachable!("no download fails")
         }
     }
 

@@ -41,4 +41,8 @@ impl Client for Npm<'_> {
         };
         packages.iter().map(latest).collect()
     }
+
+    fn mirror_setting(&self) -> &'static str {
+        "`npm config set registry URL`"
+    }
 }

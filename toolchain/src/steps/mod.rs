@@ -5,6 +5,7 @@ mod class_library;
 mod embed;
 mod game;
 pub(crate) mod guest_root;
+mod licences;
 mod mono;
 mod mono_tests;
 mod musl;
@@ -12,7 +13,7 @@ mod provider;
 mod runtime;
 mod sysroot;
 mod unity_probe;
-mod wasm_c;
+pub(crate) mod wasm_c;
 
 use crate::Step;
 
@@ -27,10 +28,12 @@ pub fn all() -> Vec<Step> {
         class_library::step(),
         provider::step(),
         mono_tests::step(),
+        licences::step(),
         embed::step(),
         guest_root::step("base-root"),
         guest_root::step("doom-root"),
         guest_root::step("scummvm-root"),
+        guest_root::step("nix-root").on_request(),
         game::step("slm-env-3dball"),
         game::step("slm-env-tennis"),
         unity_probe::step(),

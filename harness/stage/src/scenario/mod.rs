@@ -105,7 +105,7 @@ pub struct Written {
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a pin's name, or `local: NAME` with `sha256:`")]
 pub enum Source {
-    /// A pin in the scenario's own `pins.json`, or one that `cargo xtask build` has unpacked.
+    /// A pin in the scenario's own `pins.json`, or one of gex's.
     Pin(Name),
     Local(LocalGame),
 }

@@ -56,7 +56,6 @@ fn a_game_that_goes_wrong_ends_at_a_stated_limit() {
 fn output_that_differs_from_a_native_run_fails() {
     let project =
         Project::with_program(r#"printf("%d\n", getppid());"#, "exit: 0\nnative: { stdout: true }");
-    project.edit(SCENARIO, "./game", "/home/player/game");
     project.fails("test --accept", &["line 1 of stdout is not as natively"]);
 }
 

@@ -3,5 +3,6 @@
 mod failures;
 mod features;
 mod project;
+mod provider;
 mod reproducing;
 mod reviewing;
