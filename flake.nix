@@ -16,32 +16,50 @@
       pinsOf = file: builtins.attrValues (builtins.fromJSON (builtins.readFile file)).pins;
       pins = pinsOf ./toolchain/pins.json;
 
+      # nixpkgs knows Debian's mirrors. The other registries are reached by their own clients.
+      clients = {
+        npm = file: {
+          tool = pkgs.nodejs;
+          command = "npm pack --ignore-scripts ${file.package}@${file.version}";
+        };
+        pypi = file: {
+          tool = pkgs.python3Packages.pip;
+          command = "pip download --no-deps --only-binary=:all: --platform=any --ignore-requires-python ${file.package}==${file.version}";
+        };
+      };
+
       fetch =
         pin: file:
         let
           name = builtins.replaceStrings [ "~" ] [ "-" ] (baseNameOf file.path);
+          client = clients.${pin.from.registry} file;
         in
-        if pin.from.registry == "npm" then
-          pkgs.runCommand name
-            {
-              nativeBuildInputs = [
-                pkgs.cacert
-                pkgs.nodejs
-              ];
-              impureEnvVars = lib.fetchers.proxyImpureEnvVars ++ [ "npm_config_registry" ];
-              outputHashAlgo = "sha256";
-              outputHash = file.sha256;
-            }
-            ''
-              HOME=$PWD npm pack --ignore-scripts ${file.package}@${file.version}
-              mv ./*.tgz $out
-            ''
-        else
+        if pin.from ? suite then
           pkgs.fetchurl {
             inherit name;
             inherit (file) sha256;
             url = "mirror://debian/${file.path}";
-          };
+          }
+        else
+          pkgs.runCommand name
+            {
+              nativeBuildInputs = [
+                client.tool
+                pkgs.cacert
+              ];
+              impureEnvVars = lib.fetchers.proxyImpureEnvVars ++ [
+                "npm_config_registry"
+                "PIP_INDEX_URL"
+              ];
+              outputHashAlgo = "sha256";
+              outputHash = file.sha256;
+            }
+            ''
+              export HOME=$PWD
+              mkdir download && cd download
+              ${client.command}
+              mv ./* $out
+            '';
 
       # A folder of these pins' files, under the names that the xtask's download cache gives them.
       downloadsOf =
@@ -183,6 +201,7 @@
             chromium
             clippy
             nodejs
+            python3Packages.pip
             rustc
             rustfmt
           ]);

@@ -45,3 +45,10 @@ jobs:
           path: |
             target/report
             target/toolchain/logs
+
+      # The tests have made the archive, installed it and played from it.
+      - name: Keep the archive
+        uses: actions/upload-artifact@v4
+        with:
+          name: gex
+          path: target/dist

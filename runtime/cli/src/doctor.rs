@@ -14,7 +14,7 @@ use crate::runtime::cache_folder;
 /// Enough to build the provider, or to unpack the largest guest root.
 const ROOM_WANTED: u64 = 2 << 30;
 
-/// Each process reserves its guest's 16 GiB, and each thread 4 GiB and a stack.
+/// Each wasm memory reserves 16 GiB, and there is one for each process and each thread.
 const ADDRESS_SPACE_WANTED: u64 = 1 << 40;
 
 pub fn run() -> Result<ExitCode> {

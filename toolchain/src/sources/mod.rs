@@ -68,13 +68,20 @@ impl Sources {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{graph, installation, steps};
+    use crate::{Step, graph, installation, steps};
 
     #[test]
     fn they_hold_all_that_setup_and_the_scenarios_pins_read() {
+        let checkout = Sources::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("..")).unwrap();
+        let scenarios = checkout.0.iter().filter(|(path, _)| path.ends_with("scenario.yaml"));
+        let scenarios: String = scenarios.map(|(_, file)| String::from_utf8_lossy(file)).collect();
         let steps = steps::all();
-        let goals = installation::LIBRARY_STEPS.into_iter().chain(["embed", "unity-probe"]);
-        for step in graph::plan(&steps, &goals.map(String::from).collect::<Vec<_>>()).unwrap() {
+        let is_named = |name: &&str| scenarios.contains(&format!(": {name}\n"));
+        let pins: Vec<_> = steps.iter().map(Step::name).filter(is_named).collect();
+        assert!(pins.contains(&"embed"), "{pins:?}");
+
+        let goals = installation::LIBRARY_STEPS.into_iter().chain(pins).map(String::from);
+        for step in graph::plan(&steps, &goals.collect::<Vec<_>>()).unwrap() {
             for source in step.sources.iter().map(Path::new) {
                 let is_carried = folders::FOLDERS.iter().any(|folder| source.starts_with(folder));
                 assert!(is_carried, "{} reads {}", step.name, source.display());

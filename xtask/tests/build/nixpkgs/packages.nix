@@ -113,6 +113,7 @@ builtins.mapAttrs host {
 }
 // {
   inherit lib;
+  python3Packages.pip = host "pip" "pip";
 
   llvmPackages_22 = {
     clang-unwrapped = host "clang" "clang clang-format" // {
