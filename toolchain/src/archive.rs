@@ -43,7 +43,7 @@ impl Selection {
     }
 }
 
-const ESCAPES: &str = "it points outside the archive's folder";
+const ESCAPES: &str = "it is refused, because it points outside the archive's folder";
 
 /// Unpacks a `.deb` or a compressed tarball into `destination`, beside what is there already.
 pub fn unpack(archive: &Path, selection: &Selection, destination: &Path) -> Result<()> {
@@ -90,7 +90,7 @@ fn unpack_tar(tarball: impl Read, selection: &Selection, destination: &Path) -> 
         let path = entry.path()?.into_owned();
         folder
             .add(&mut entry, &path, selection)
-            .with_context(|| format!("entry {} is refused", path.display()))?;
+            .with_context(|| format!("at the entry {}", path.display()))?;
     }
     Ok(())
 }
