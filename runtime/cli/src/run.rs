@@ -34,6 +34,9 @@ pub struct Invocation {
     /// Make the run a function of the program, its inputs and this number
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
+    /// Give the guest the host's network, instead of a loopback of its own
+    #[arg(long, value_enum, value_name = "WHOSE", conflicts_with = "seed")]
+    net: Option<Net>,
     /// Log what the guest asks for to standard error
     #[arg(long, value_enum, value_name = "WHAT")]
     trace: Vec<Trace>,
@@ -47,6 +50,11 @@ pub struct Invocation {
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Trace {
     Syscalls,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Net {
+    Host,
 }
 
 #[derive(Clone)]
@@ -107,6 +115,14 @@ impl Invocation {
         let trace_syscalls = self.trace.contains(&Trace::Syscalls);
         let kernel =
             self.runtime.boot(Config { seed: self.seed, trace_syscalls, ..host::config() })?;
+        if let Some(Net::Host) = self.net {
+            let network = host::Network::new().context("cannot watch the host's network")?;
+            kernel.use_host_network(Box::new(network));
+        }
+        // A signal is no input of a seeded run, so there it acts on gex itself.
+        if self.seed.is_none() {
+            host::pass_signals_to(&kernel).context("cannot catch signals for the guest")?;
+        }
         Screen::attach(&kernel, gex_display::Config::default(), Box::new(Unwatched));
 
         let mut environment = BTreeMap::<OsString, OsString>::new();

@@ -1,5 +1,6 @@
 //! The kernel against Linux: each C program in `linux/` must pass on the host and on gex alike.
 
+use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 use std::{fs, io};
@@ -16,7 +17,10 @@ fn main() -> io::Result<ExitCode> {
     for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/linux"))? {
         let source = entry?.path();
         if let Some(name) = source.file_name().and_then(|name| name.to_str()?.strip_suffix(".c")) {
-            trials.push(Trial::test(name.to_owned(), || check(source)));
+            let has_no_oracle = name == "ipv6" && TcpListener::bind("[::1]:0").is_err();
+            let reason = if has_no_oracle { " (the host has no IPv6)" } else { "" };
+            let trial = Trial::test(format!("{name}{reason}"), || check(source));
+            trials.push(trial.with_ignored_flag(has_no_oracle));
         }
     }
     Ok(libtest_mimic::run(&Arguments::from_args(), trials).exit_code())

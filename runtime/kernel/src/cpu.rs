@@ -61,6 +61,11 @@ pub enum Fault {
     GeneralProtection,
     IllegalInstruction,
     Divide,
+    /// Unmasked floating-point exceptions, by their bits in the x87's status word or in MXCSR.
+    Float {
+        exceptions: u8,
+        is_x87: bool,
+    },
     /// `int3`. Unlike the others, it is raised with `rip` past the instruction.
     Breakpoint,
 }

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::{MappedFile, NewTask, Protection, Registers, Task};
+use crate::{MappedFile, NewTask, Protection, Registers, SharedPages, Task};
 
 /// The owner of guest threads and memories.
 pub trait Embedder: Send + Sync {
@@ -54,6 +54,17 @@ pub trait GuestMemory: Any + Send + Sync {
 
     /// Makes some pages read as zero and frees what backs them. Their protection stays.
     fn discard(&self, range: Range<u64>);
+
+    /// Shows shared pages in a range, until [`unshare`](Self::unshare) makes it private and zero
+    /// again. A call to [`protect`](Self::protect) follows the first, and comes before the second.
+    /// Neither is used unless the [`Host`](crate::Host) makes such pages.
+    fn share(&self, _: Range<u64>, _: &dyn SharedPages, _offset: u64) -> Result<(), BadAddress> {
+        Err(BadAddress)
+    }
+
+    fn unshare(&self, _: Range<u64>) -> Result<(), BadAddress> {
+        Err(BadAddress)
+    }
 
     /// A range has become executable, by `mmap`, `mprotect`, `execve` or `fork`.
     /// No kernel lock is held.

@@ -73,6 +73,7 @@ errors! {
     ENOTCONN = 107, "not connected";
     ETIMEDOUT = 110, "timed out";
     ECONNREFUSED = 111, "connection refused";
+    EALREADY = 114, "already in progress";
     EINPROGRESS = 115, "in progress";
     // The guest never sees these two.
     ERESTARTSYS = 512, "interrupted; restarted if the handler has SA_RESTART";

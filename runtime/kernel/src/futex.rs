@@ -1,7 +1,7 @@
-//! Futexes. They are keyed by address, so they work within one address space.
+//! Futexes.
 
 use core::time::Duration;
-use std::sync::Arc;
+use std::sync::{Arc, MutexGuard};
 
 use crate::errno::{Result, ensure};
 use crate::memory::{Address, Ptr};
@@ -17,24 +17,40 @@ const WAITERS: u32 = 1 << 31;
 const OWNER_DIED: u32 = 1 << 30;
 const OWNER: u32 = OWNER_DIED - 1;
 
-/// The sleepers of one address space, oldest first. To wake one is to take it off the list.
+/// The sleepers of all processes, oldest first. To wake one is to take it off the list.
 #[derive(Default)]
 pub struct Futexes(Mutex<Vec<Sleeper>>);
 
 struct Sleeper {
-    word: Ptr<u32>,
+    key: Key,
     bitset: u32,
     thread: Arc<Thread>,
 }
 
-impl Futexes {
-    pub fn wake(&self, word: Ptr<u32>, count: usize, bitset: u32) -> usize {
-        wake(&mut self.0.lock(), word, count, bitset)
+/// Which word it is, wherever that is mapped: what it is in, by its address, and where in that.
+#[derive(Clone, Copy, PartialEq)]
+struct Key(usize, u64);
+
+impl Key {
+    fn of(task: &Task, word: Ptr<u32>) -> Self {
+        let space = task.space();
+        match space.shared_place(word.address()) {
+            Some((file, offset)) => Self(Arc::as_ptr(&file).addr(), offset),
+            None => Self(Arc::as_ptr(&space).addr(), word.address().0),
+        }
     }
 }
 
-fn wake(sleepers: &mut Vec<Sleeper>, word: Ptr<u32>, count: usize, bitset: u32) -> usize {
-    let matching = sleepers.extract_if(.., |it| it.word == word && it.bitset & bitset != 0);
+fn all_sleepers(task: &Task) -> MutexGuard<'_, Vec<Sleeper>> {
+    task.system().futexes.0.lock()
+}
+
+pub fn wake(task: &Task, word: Ptr<u32>, count: usize, bitset: u32) -> usize {
+    wake_among(&mut all_sleepers(task), Key::of(task, word), count, bitset)
+}
+
+fn wake_among(sleepers: &mut Vec<Sleeper>, key: Key, count: usize, bitset: u32) -> usize {
+    let matching = sleepers.extract_if(.., |it| it.key == key && it.bitset & bitset != 0);
     matching.take(count).map(|sleeper| sleeper.thread.wake()).count()
 }
 
@@ -47,15 +63,15 @@ pub fn wait(
     deadline: Option<Duration>,
 ) -> Result<()> {
     let space = task.space();
-    let mut sleepers = space.futexes.0.lock();
+    let mut sleepers = all_sleepers(task);
     ensure(space.load(word)? == expected, Errno::EAGAIN)?;
-    sleepers.push(Sleeper { word, bitset, thread: task.thread.clone() });
+    sleepers.push(Sleeper { key: Key::of(task, word), bitset, thread: task.thread.clone() });
     drop(sleepers);
 
     let position = |list: &[Sleeper]| list.iter().position(|it| it.thread.tid == task.tid());
-    task.wait(deadline, |_| position(&space.futexes.0.lock()).is_none().then_some(())).or_else(
+    task.wait(deadline, |_| position(&all_sleepers(task)).is_none().then_some(())).or_else(
         |error| {
-            let mut sleepers = space.futexes.0.lock();
+            let mut sleepers = all_sleepers(task);
             // A wake that came at the last moment wins, or it would be lost.
             let Some(index) = position(&sleepers) else { return Ok(()) };
             sleepers.remove(index);
@@ -74,13 +90,14 @@ pub fn requeue(
     to_move: usize,
 ) -> Result<usize> {
     let space = task.space();
-    let mut sleepers = space.futexes.0.lock();
+    let mut sleepers = all_sleepers(task);
     if let Some(expected) = expected {
         ensure(space.load(word)? == expected, Errno::EAGAIN)?;
     }
-    let woken = wake(&mut sleepers, word, to_wake, ANY);
-    let staying = sleepers.iter_mut().filter(|sleeper| sleeper.word == word);
-    Ok(woken + staying.take(to_move).map(|sleeper| sleeper.word = target).count())
+    let (key, target) = (Key::of(task, word), Key::of(task, target));
+    let woken = wake_among(&mut sleepers, key, to_wake, ANY);
+    let staying = sleepers.iter_mut().filter(|sleeper| sleeper.key == key);
+    Ok(woken + staying.take(to_move).map(|sleeper| sleeper.key = target).count())
 }
 
 /// Changes `word` as `FUTEX_WAKE_OP` encodes, and says whether its old value passed the test.
@@ -108,9 +125,10 @@ pub fn apply_operation(task: &Task, word: Ptr<u32>, encoded: u32) -> Result<bool
 pub fn lock(task: &Task, word: Ptr<u32>, may_wait: bool, deadline: Option<Duration>) -> Result<()> {
     let space = task.space();
     let tid = task.tid() as u32;
+    let key = Key::of(task, word);
     loop {
-        let sleepers = space.futexes.0.lock();
-        let contended = if sleepers.iter().any(|it| it.word == word) { WAITERS } else { 0 };
+        let sleepers = all_sleepers(task);
+        let contended = if sleepers.iter().any(|it| it.key == key) { WAITERS } else { 0 };
         let old = space.update(word, |old| match old & OWNER {
             0 => (old & OWNER_DIED) | contended | tid,
             owner if owner == tid || !may_wait => old,
@@ -135,7 +153,7 @@ pub fn unlock(task: &Task, word: Ptr<u32>) -> Result<()> {
     let tid = task.tid() as u32;
     let old = space.update(word, |old| if old & OWNER == tid { 0 } else { old })?;
     ensure(old & OWNER == tid, Errno::EPERM)?;
-    space.futexes.wake(word, 1, ANY);
+    wake(task, word, 1, ANY);
     Ok(())
 }
 
@@ -150,7 +168,7 @@ pub fn release_robust_list(task: &Task, head: Address) {
         let word = Address((entry & !1).wrapping_add(offset)).cast();
         let orphan = |old| if old & OWNER == tid { (old & WAITERS) | OWNER_DIED } else { old };
         if space.update(word, orphan).is_ok_and(|old| old & OWNER == tid) {
-            space.futexes.wake(word, 1, ANY);
+            wake(task, word, 1, ANY);
         }
     };
     for _ in 0..MOST_LOCKS {

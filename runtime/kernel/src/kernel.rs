@@ -2,20 +2,26 @@
 
 use core::time::Duration;
 use std::collections::BTreeSet;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
 use crate::alarm::Alarms;
 use crate::file::{FileLocks, NamedPipes};
 use crate::fs::{self, Access, Directory, FileSystem};
+use crate::futex::Futexes;
 use crate::loader::{self, Invocation};
-use crate::memory::Segments;
+use crate::memory::{Budget, Segments, SharedFiles};
 use crate::net::Network;
-use crate::process::{Process, ProcessTable};
+use crate::process::{FIRST_PID, Process, ProcessTable};
 use crate::random::Random;
 use crate::scheduler::Scheduler;
+use crate::signal::SignalInfo;
 use crate::sync::Mutex;
+use crate::terminal::{PseudoTerminals, Tty};
 use crate::time::Clocks;
-use crate::{Embedder, Endpoint, Errno, Exit, Host, LoadError, Parker, Service};
+use crate::{
+    Embedder, Endpoint, Errno, Exit, Host, HostNetwork, LoadError, Parker, Service, Signal,
+};
 
 /// The settings of a run.
 #[derive(Clone, Debug)]
@@ -56,11 +62,19 @@ pub struct Limits {
     pub descriptors: usize,
     /// Bytes in all in-memory files together.
     pub file_memory: u64,
+    /// Bytes that all processes together have mapped from files, or have ever been able to write.
+    pub memory: u64,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { threads: 1024, processes: 256, descriptors: 4096, file_memory: 4 << 30 }
+        Self {
+            threads: 1024,
+            processes: 256,
+            descriptors: 4096,
+            file_memory: 4 << 30,
+            memory: 32 << 30,
+        }
     }
 }
 
@@ -105,6 +119,12 @@ pub(crate) struct System {
     pub named_pipes: NamedPipes,
     pub network: Network,
     pub segments: Segments,
+    pub shared_files: SharedFiles,
+    pub futexes: Futexes,
+    pub memory: Budget,
+    /// The host's terminal, if a standard stream is one.
+    pub console: Option<Arc<Tty>>,
+    pub pseudo_terminals: PseudoTerminals,
     pub processes: Mutex<ProcessTable>,
     pub reported_syscalls: Mutex<BTreeSet<u64>>,
     /// How the run ends, from the moment that this is known.
@@ -124,6 +144,8 @@ impl Kernel {
         }
         config.processors = config.processors.clamp(1, 64);
         let clocks = Arc::new(Clocks::new(host.clone(), config.seed.is_some()));
+        let mut streams = host.standard_streams().into_iter();
+        let terminal = streams.find(|it| config.seed.is_none() && it.terminal().is_some());
         Self(Arc::new(System {
             scheduler: Arc::new(Scheduler::new(clocks.clone(), config.seed)),
             files: FileSystem::new(&config, clocks.clone()),
@@ -132,6 +154,11 @@ impl Kernel {
             named_pipes: NamedPipes::default(),
             network: Network::default(),
             segments: Segments::default(),
+            shared_files: SharedFiles::default(),
+            futexes: Futexes::default(),
+            memory: Budget::new(config.limits.memory),
+            console: terminal.map(Tty::console),
+            pseudo_terminals: PseudoTerminals::default(),
             processes: Mutex::default(),
             reported_syscalls: Mutex::default(),
             ending: OnceLock::new(),
@@ -174,6 +201,29 @@ impl Kernel {
     /// Lets guests connect to `service`.
     pub fn listen(&self, endpoint: Endpoint, service: Arc<dyn Service>) {
         self.0.network.serve(endpoint, service);
+    }
+
+    /// Makes the guest's TCP and UDP sockets the host's own. They then reach no [`Service`], and
+    /// the run must not be seeded.
+    pub fn use_host_network(&self, network: Box<dyn HostNetwork>) {
+        self.0.network.host.get_or_init(|| network);
+    }
+
+    /// Passes on a signal from outside a run that is not seeded. One that a terminal may have sent
+    /// goes to the console's foreground job, and any other to the first process. Says whether the
+    /// first process leaves it to its default action, so that the run as a whole ends or stops.
+    pub fn pass_signal(&self, signal: Signal) -> bool {
+        let system = &self.0;
+        let Ok(first) = system.processes.lock().get(FIRST_PID) else { return true };
+        let is_typed = [Signal::INT, Signal::QUIT, Signal::TSTP, Signal::WINCH].contains(&signal);
+        let job = system.console.as_ref().and_then(|it| it.foreground()).filter(|_| is_typed);
+        let reaches_first = job.is_none_or(|group| group == first.group.load(Relaxed));
+        let has_default = reaches_first && first.leaves_to_default(signal);
+        match job {
+            Some(group) => system.signal_group(group, signal),
+            None => first.send(SignalInfo::from_kernel(signal)),
+        }
+        has_default
     }
 
     /// Calls `watcher` on the writing thread after each write to `output`. Set it before starting.
@@ -223,7 +273,7 @@ impl Kernel {
         self.0.ending.get_or_init(|| exit);
         let processes = self.0.processes.lock().all();
         for process in processes {
-            process.kill(Exit::Signal(crate::Signal::KILL));
+            process.kill(Exit::Signal(Signal::KILL));
         }
         self.0.finished.unpark();
     }

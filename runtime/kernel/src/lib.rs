@@ -27,10 +27,11 @@
 //!
 //! 1. A service's session. Sessions and output watchers run with nothing else held.
 //! 2. An open file's position, then the lock on appending; an epoll set; a socket's state.
-//! 3. The System V segments, an address space's futexes.
+//! 3. The System V segments, the futexes, the pseudo-terminals.
 //! 4. The process table, then one process's threads, timers, descriptors or signal actions.
 //! 5. An address space's map.
-//! 6. A directory's entries, then a file's contents; a channel; pending signals.
+//! 6. A shared file's pages, a directory's entries, then a file's contents; a pseudo-terminal's line,
+//!    then a channel; pending signals.
 //! 7. A wait queue.
 //! 8. The scheduler.
 
@@ -54,6 +55,7 @@ mod signal;
 mod sync;
 mod syscall;
 mod task;
+mod terminal;
 mod time;
 mod wait;
 
@@ -62,12 +64,13 @@ pub use embedder::{BadAddress, CodeMapping, Embedder, GuestMemory};
 pub use errno::Errno;
 pub use exit::Exit;
 pub use fs::{Access, Change, Directory, FileData, Kind, Metadata};
-pub use host::{Clock, Host, Parker, Stream, Terminal};
+pub use host::{Clock, Host, Parker, SharedPages, Stream, Terminal};
 pub use kernel::{Config, Kernel, Limits, Output, Program};
 pub use loader::LoadError;
 pub use memory::{MEMORY_SIZE, MappedFile, MappingInfo, PAGE_SIZE, Protection};
-pub use net::{Connection, Endpoint, Service, Session};
+pub use net::{Connection, Endpoint, HostNetwork, HostSocket, Service, Session, Switch};
 pub use signal::Signal;
 pub use syscall::support_table;
 pub use task::{Ended, NewTask, Task};
+pub use terminal::TerminalSettings;
 pub use wait::WaitQueue;

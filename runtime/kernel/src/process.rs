@@ -12,8 +12,9 @@ use crate::fs::Location;
 use crate::loader::{Image, Loaded};
 use crate::memory::AddressSpace;
 use crate::scheduler::{Scheduler, Seat};
-use crate::signal::{Actions, AtomicSignalSet, Pending, SignalInfo, Timers};
+use crate::signal::{Actions, AtomicSignalSet, ChildEvent, Pending, SignalInfo, Timers};
 use crate::sync::Mutex;
+use crate::terminal::Tty;
 use crate::{Errno, Exit, Kernel, NewTask, Registers, Signal, Task, WaitQueue, syscall};
 
 /// The id of a process or a thread.
@@ -59,6 +60,8 @@ pub struct Process {
     pub parent: AtomicI32,
     pub group: AtomicI32,
     pub session: AtomicI32,
+    /// It counts only while the terminal still belongs to the process's session.
+    pub terminal: Mutex<Option<Arc<Tty>>>,
     pub threads: Mutex<BTreeMap<Pid, Arc<Thread>>>,
     pub files: Mutex<FileTable>,
     pub directory: Mutex<Arc<Location>>,
@@ -72,13 +75,19 @@ pub struct Process {
     pub pending: Pending,
     pub timers: Timers,
     pub ticks: AtomicU64,
+    /// It changes with `unreported` locked.
+    pub is_stopped: AtomicBool,
+    /// That it has stopped or continued, until its parent has waited for that.
+    pub unreported: Mutex<Option<ChildEvent>>,
+    /// What it has asked to be sent when its parent ends.
+    pub parent_death_signal: Mutex<Option<Signal>>,
     /// Set when the process begins to end.
     pub exit: Mutex<Option<Exit>>,
     /// Set when it has ended, and only its status is left.
     pub is_zombie: AtomicBool,
     /// Set when it has run `execve` or ended, which releases the parent of a `vfork`.
     pub has_left_parent: AtomicBool,
-    /// Woken when one of its threads or children ends, and when it runs `execve`.
+    /// Woken when one of its threads ends, when a child ends, stops or continues, and when it runs `execve`.
     pub changed: WaitQueue,
     /// Woken when a signal is sent to it or to one of its threads.
     pub signalled: WaitQueue,
@@ -114,7 +123,8 @@ impl Process {
             pid,
             parent: AtomicI32::new(INIT),
             group: AtomicI32::new(pid),
-            session: AtomicI32::new(pid),
+            session: AtomicI32::new(INIT),
+            terminal: Mutex::default(),
             threads: Mutex::default(),
             files: Mutex::new(files),
             directory: Mutex::new(directory),
@@ -126,6 +136,9 @@ impl Process {
             pending: Pending::default(),
             timers: Timers::default(),
             ticks: AtomicU64::new(0),
+            is_stopped: AtomicBool::new(false),
+            unreported: Mutex::default(),
+            parent_death_signal: Mutex::default(),
             exit: Mutex::default(),
             is_zombie: AtomicBool::new(false),
             has_left_parent: AtomicBool::new(false),
@@ -135,7 +148,9 @@ impl Process {
     }
 
     pub fn first(kernel: &Kernel, directory: Arc<Location>) -> Arc<Self> {
-        Arc::new(Self::new(FIRST_PID, directory, file::standard_files(&kernel.0)))
+        let first = Arc::new(Self::new(FIRST_PID, directory, file::standard_files(&kernel.0)));
+        kernel.0.console.iter().for_each(|console| console.give_to(&first));
+        first
     }
 
     pub fn start_first_thread(self: &Arc<Self>, kernel: &Kernel, loaded: Loaded) -> Result<()> {
@@ -213,7 +228,9 @@ impl Process {
     fn finish(&self, last: &Task) {
         let system = last.system();
         let exit = self.exit.lock().get_or_insert(Exit::Code(last.exit_code.get())).clone();
+        last.trace(|| format!("+++ {exit} +++"));
         last.space().write_back_all();
+        self.leave_terminal(system);
         self.space.replace(None);
         self.files.replace(FileTable::new(0));
         system.locks.release_process(self.pid, None);
@@ -223,20 +240,27 @@ impl Process {
         }
 
         let mut table = system.processes.lock();
-        table.by_pid.retain(|_, other| {
-            let is_child = other.parent.compare_exchange(self.pid, INIT, SeqCst, SeqCst).is_ok();
-            !(is_child && other.is_zombie.load(SeqCst))
-        });
+        let stopped_jobs = table.stopped_jobs();
+        let mut orphans = table.all();
+        orphans.retain(|it| it.parent.compare_exchange(self.pid, INIT, SeqCst, SeqCst).is_ok());
+        for zombie in orphans.iter().filter(|orphan| orphan.is_zombie.load(SeqCst)) {
+            table.by_pid.remove(&zombie.pid);
+        }
         let parent = table.get(self.parent.load(SeqCst)).ok();
-        if parent.as_ref().is_none_or(|parent| parent.actions.reaps_children()) {
+        if parent.is_none_or(|parent| parent.actions.reaps_children()) {
             table.by_pid.remove(&self.pid);
         }
         self.is_zombie.store(true, SeqCst);
+        let abandoned: Vec<_> =
+            stopped_jobs.into_iter().filter(|it| table.is_orphaned(*it)).collect();
         drop(table);
-        if let Some(parent) = parent {
-            parent.send(SignalInfo::child_ended(self.pid, system.config.uid, &exit));
-            parent.changed.wake_all();
+
+        abandoned.into_iter().for_each(|job| system.hang_up(job));
+        for orphan in orphans {
+            let signal = orphan.parent_death_signal.get();
+            signal.into_iter().for_each(|signal| orphan.send(SignalInfo::from_kernel(signal)));
         }
+        self.tell_parent(system, &ChildEvent::Ended(exit));
     }
 }
 
@@ -264,6 +288,7 @@ impl Task {
             parent: AtomicI32::new(parent.pid),
             group: AtomicI32::new(parent.group.load(Relaxed)),
             session: AtomicI32::new(parent.session.load(Relaxed)),
+            terminal: Mutex::new(parent.terminal.get()),
             umask: AtomicU32::new(parent.umask.load(Relaxed)),
             limits: Mutex::new(parent.limits.get()),
             image: Mutex::new(parent.image.get()),

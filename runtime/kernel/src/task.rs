@@ -193,6 +193,11 @@ impl Task {
 
     /// Enters the guest's handler for a fault, or ends the process.
     pub fn fault(&self, cpu: &mut dyn Cpu, fault: Fault) -> Diversion {
+        if let Fault::Execute(address) = fault
+            && let Some(diversion) = syscall::vsyscall::call(self, cpu, address)
+        {
+            return diversion;
+        }
         self.deliver_fault(cpu, fault)
     }
 
@@ -288,7 +293,7 @@ impl Task {
         futex::release_robust_list(self, self.robust_list.take());
         let tid = self.clear_on_exit.take();
         if !tid.is_null() && tid.write(self, &0).is_ok() {
-            self.space().futexes.wake(tid, 1, futex::ANY);
+            futex::wake(self, tid, 1, futex::ANY);
         }
     }
 }

@@ -32,8 +32,9 @@ impl WaitQueue {
 /// Collects what may change the answer of a condition. A condition watches first and then looks,
 /// so that no change is missed.
 pub struct Waiter<'a> {
-    /// Absent for a look that will not be followed by a sleep.
-    thread: Option<&'a Arc<Thread>>,
+    pub task: &'a Task,
+    /// Not so for a look that no sleep will follow.
+    may_sleep: bool,
     queues: Vec<WaitQueue>,
     deadline: Option<Duration>,
     /// Grows with each event of whatever was watched. Edge-triggered `epoll` compares it.
@@ -41,19 +42,19 @@ pub struct Waiter<'a> {
 }
 
 impl<'a> Waiter<'a> {
-    pub fn glance() -> Self {
-        Self { thread: None, queues: Vec::new(), deadline: None, activity: 0 }
+    pub fn glance(task: &'a Task) -> Self {
+        Self { task, may_sleep: false, queues: Vec::new(), deadline: None, activity: 0 }
     }
 
-    fn sleeper(thread: &'a Arc<Thread>) -> Self {
-        Self { thread: Some(thread), queues: Vec::new(), deadline: None, activity: 0 }
+    fn sleeper(task: &'a Task) -> Self {
+        Self { task, may_sleep: true, queues: Vec::new(), deadline: None, activity: 0 }
     }
 
     pub fn watch(&mut self, queue: &WaitQueue) {
         let mut watchers = queue.0.lock();
         self.activity += watchers.wakes;
-        if let Some(thread) = self.thread {
-            watchers.threads.push(thread.clone());
+        if self.may_sleep {
+            watchers.threads.push(self.task.thread.clone());
             self.queues.push(queue.clone());
         }
     }
@@ -66,9 +67,8 @@ impl<'a> Waiter<'a> {
 
 impl Drop for Waiter<'_> {
     fn drop(&mut self) {
-        let Some(thread) = self.thread else { return };
         for queue in &self.queues {
-            queue.0.lock().threads.retain(|other| !Arc::ptr_eq(other, thread));
+            queue.0.lock().threads.retain(|other| !Arc::ptr_eq(other, &self.task.thread));
         }
     }
 }
@@ -81,13 +81,13 @@ impl Task {
         deadline: Option<Duration>,
         mut condition: impl FnMut(&mut Waiter) -> Option<T>,
     ) -> Result<T> {
-        if let Some(value) = condition(&mut Waiter::glance()) {
+        if let Some(value) = condition(&mut Waiter::glance(self)) {
             return Ok(value);
         }
         let system = self.system();
         loop {
             self.fire_timers();
-            let mut waiter = Waiter::sleeper(&self.thread);
+            let mut waiter = Waiter::sleeper(self);
             if let Some(value) = condition(&mut waiter) {
                 return Ok(value);
             }
@@ -98,11 +98,17 @@ impl Task {
             waiter.wake_at(deadline);
             waiter.wake_at(self.process.timers.next_deadline());
             waiter.wake_at(system.alarms.next_deadline());
-            if system.scheduler.sleep(&self.thread, waiter.deadline).is_err() {
-                self.kernel.stop_deadlocked();
-            }
-            self.slice.set(system.scheduler.await_turn(&self.thread));
+            self.sleep(waiter.deadline);
         }
+    }
+
+    /// Sleeps until a wake or the deadline, or for no reason.
+    pub(crate) fn sleep(&self, deadline: Option<Duration>) {
+        let scheduler = &self.system().scheduler;
+        if scheduler.sleep(&self.thread, deadline).is_err() {
+            self.kernel.stop_deadlocked();
+        }
+        self.slice.set(scheduler.await_turn(&self.thread));
     }
 
     /// Fails as [`wait`](Self::wait) does if the thread must not sleep.

@@ -26,7 +26,7 @@ pub(crate) fn handle(guest: &mut Guest<impl Engine>, event: Event) -> Result<(),
             Ok(())
         }
         Event::Exception(exception) => {
-            let (fault, cause) = classify(&exception, cpu.rip);
+            let (fault, cause) = classify(&exception);
             let words = format!("{cause} at {}", report::locate(task, cpu.rip));
             // A game's crash handler would hide this, and it is gex's failing rather than the game's.
             if matches!(&exception, Exception::UnknownInstruction(text) if &**text != "ud2") {
@@ -49,7 +49,7 @@ fn follow(result: Result<(), Diversion>) -> Result<(), Stop> {
     }
 }
 
-fn classify(exception: &Exception, rip: u64) -> (Fault, String) {
+fn classify(exception: &Exception) -> (Fault, String) {
     match *exception {
         Exception::Access(BadAccess { address, write: false }) => {
             (Fault::Read(address), format!("bad read of {address:#x}"))
@@ -57,8 +57,11 @@ fn classify(exception: &Exception, rip: u64) -> (Fault, String) {
         Exception::Access(BadAccess { address, write: true }) => {
             (Fault::Write(address), format!("bad write to {address:#x}"))
         }
-        Exception::Fetch => (Fault::Execute(rip), "no code".into()),
+        Exception::Fetch(address) => (Fault::Execute(address), "no code".into()),
         Exception::Divide => (Fault::Divide, "division error".into()),
+        Exception::Float { exceptions, is_x87 } => {
+            (Fault::Float { exceptions, is_x87 }, "floating-point exception".into())
+        }
         Exception::Breakpoint => (Fault::Breakpoint, "breakpoint".into()),
         Exception::Protection => (Fault::GeneralProtection, "protection fault".into()),
         Exception::UnknownInstruction(ref text) => {

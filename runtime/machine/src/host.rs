@@ -1,7 +1,7 @@
 //! What a host has to supply.
 
 use crate::{Machine, Thread};
-use gex_kernel::{BadAddress, CodeMapping, NewTask, Protection};
+use gex_kernel::{BadAddress, CodeMapping, NewTask, Protection, SharedPages};
 use gex_provider::Export;
 use gex_x86::abi::ThreadState;
 use gex_x86::{Compiler, Function};
@@ -29,6 +29,15 @@ pub trait LinearMemory: gex_x86::Memory + Send + Sync + 'static {
 
     /// Makes the pages read as zero.
     fn discard(&self, range: Range<u64>);
+
+    /// As [`GuestMemory::share`](gex_kernel::GuestMemory::share), for a host that has such pages.
+    fn share(&self, _: Range<u64>, _: &dyn SharedPages, _offset: u64) -> Result<(), BadAddress> {
+        Err(BadAddress)
+    }
+
+    fn unshare(&self, _: Range<u64>) -> Result<(), BadAddress> {
+        Err(BadAddress)
+    }
 
     /// Is told where code has come from, for a profiler.
     fn code_mapped(&self, _mapping: &CodeMapping) {}

@@ -4,6 +4,7 @@ use crate::space::Space;
 use crate::{Platform, lock, report};
 use gex_kernel::{Embedder, GuestMemory, NewTask, Registers, Task};
 use gex_provider::Manifest;
+use gex_x86::ImagePool;
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, Weak};
 
@@ -15,6 +16,7 @@ const SYSCALL_LENGTH: u64 = 2;
 pub struct Machine<P> {
     pub platform: P,
     pub(crate) providers: Arc<[Manifest]>,
+    images: Arc<ImagePool>,
     warnings: Mutex<BTreeSet<String>>,
     this: Weak<Self>,
 }
@@ -23,6 +25,7 @@ impl<P: Platform> Machine<P> {
     /// A provider is known from here on by its index in `providers`.
     pub fn new(platform: P, providers: Vec<Manifest>) -> Arc<Self> {
         Arc::new_cyclic(|this| Machine {
+            images: ImagePool::new(platform.compiler()),
             platform,
             providers: providers.into(),
             warnings: Mutex::default(),
@@ -43,7 +46,7 @@ impl<P: Platform> Machine<P> {
 impl<P: Platform> Embedder for Machine<P> {
     fn new_memory(&self) -> Result<Arc<dyn GuestMemory>, String> {
         let memory = self.platform.new_memory()?;
-        Ok(Arc::new(Space::new(memory, self.platform.compiler(), self.providers.clone())))
+        Ok(Arc::new(Space::new(memory, self.images.clone(), self.providers.clone())))
     }
 
     fn start_thread(&self, task: NewTask) -> Result<(), String> {

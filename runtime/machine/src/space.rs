@@ -3,9 +3,9 @@
 use crate::objects::Objects;
 use crate::providers::Residents;
 use crate::{LinearMemory, lock};
-use gex_kernel::{BadAddress, CodeMapping, GuestMemory, Protection};
+use gex_kernel::{BadAddress, CodeMapping, GuestMemory, Protection, SharedPages};
 use gex_provider::Manifest;
-use gex_x86::{CodeKind, CodeMap, Compiler, Width};
+use gex_x86::{CodeKind, CodeMap, ImagePool, Width};
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
@@ -17,10 +17,10 @@ pub(crate) struct Space<M> {
 }
 
 impl<M> Space<M> {
-    pub fn new(memory: M, compiler: Arc<dyn Compiler>, providers: Arc<[Manifest]>) -> Self {
+    pub fn new(memory: M, images: Arc<ImagePool>, providers: Arc<[Manifest]>) -> Self {
         Space {
             memory,
-            code: CodeMap::new(compiler),
+            code: CodeMap::new(images),
             residents: Residents::new(providers.len()),
             objects: Mutex::new(Objects::new(providers)),
         }
@@ -58,10 +58,24 @@ impl<M: LinearMemory> GuestMemory for Space<M> {
         self.memory.discard(range);
     }
 
+    fn share(
+        &self,
+        range: Range<u64>,
+        pages: &dyn SharedPages,
+        offset: u64,
+    ) -> Result<(), BadAddress> {
+        self.memory.share(range, pages, offset)
+    }
+
+    fn unshare(&self, range: Range<u64>) -> Result<(), BadAddress> {
+        self.memory.unshare(range)
+    }
+
     fn code_mapped(&self, mapping: &CodeMapping) {
         let kind = match &mapping.file {
             Some(file) if lock(&self.objects).add(&mapping.range, file) => CodeKind::Foreign,
             _ if mapping.protection.is_writable() => CodeKind::Writable,
+            Some(file) if file.is_aliased() => CodeKind::Writable,
             Some(_) if mapping.pristine => CodeKind::File,
             _ => CodeKind::Generated,
         };

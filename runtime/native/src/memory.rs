@@ -6,12 +6,14 @@
 
 #![expect(unsafe_code)]
 
-use gex_kernel::{BadAddress, PAGE_SIZE, Protection};
+use crate::host::pages::Pages;
+use gex_kernel::{BadAddress, PAGE_SIZE, Protection, SharedPages};
 use gex_machine::LinearMemory;
 use gex_x86::abi::MEMORY_SIZE;
 use gex_x86::{BadAccess, Width};
 use portable_atomic::AtomicU128;
-use rustix::mm::{Advice, MprotectFlags};
+use rustix::mm::{Advice, MapFlags, MprotectFlags, ProtFlags};
+use std::any::Any;
 use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
@@ -75,6 +77,13 @@ impl Memory {
 
     fn pages_of(&self, range: &Range<u64>) -> Option<&[AtomicU8]> {
         self.pages.get((range.start / PAGE_SIZE) as usize..range.end.div_ceil(PAGE_SIZE) as usize)
+    }
+
+    /// Where some pages are on the host, if they lie within the memory.
+    fn extent(&self, range: &Range<u64>) -> Result<(*mut std::ffi::c_void, usize), BadAddress> {
+        let length = range.end.checked_sub(range.start).filter(|_| range.end <= MEMORY_SIZE);
+        let length = length.ok_or(BadAddress)? as usize;
+        Ok((self.pointer(range.start).cast(), length))
     }
 
     fn protect_on_host(&self, range: Range<u64>, flags: MprotectFlags) -> rustix::io::Result<()> {
@@ -181,6 +190,30 @@ impl LinearMemory for Memory {
         self.protect_on_host(range, flags).map_err(|_| BadAddress)?;
         pages.iter().for_each(|page| page.store(level, Relaxed));
         Ok(())
+    }
+
+    fn share(
+        &self,
+        range: Range<u64>,
+        pages: &dyn SharedPages,
+        offset: u64,
+    ) -> Result<(), BadAddress> {
+        let Pages(file) = (pages as &dyn Any).downcast_ref().ok_or(BadAddress)?;
+        let (start, length) = self.extent(&range)?;
+        let flags = MapFlags::SHARED | MapFlags::FIXED;
+        // SAFETY: the range is within the memory, which Rust holds no references into.
+        let mapped =
+            unsafe { rustix::mm::mmap(start, length, ProtFlags::empty(), flags, file, offset) };
+        mapped.map(drop).map_err(|_| BadAddress)
+    }
+
+    fn unshare(&self, range: Range<u64>) -> Result<(), BadAddress> {
+        let (start, length) = self.extent(&range)?;
+        let flags = MapFlags::PRIVATE | MapFlags::FIXED | MapFlags::NORESERVE;
+        // SAFETY: as in `share`.
+        let mapped =
+            unsafe { rustix::mm::mmap_anonymous(start, length, ProtFlags::empty(), flags) };
+        mapped.map(drop).map_err(|_| BadAddress)
     }
 
     fn discard(&self, range: Range<u64>) {

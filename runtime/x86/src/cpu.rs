@@ -29,7 +29,7 @@ impl Var {
     pub const MXCSR: Var = Var(21);
     /// The x87 register that is ST(0).
     pub const X87_TOP: Var = Var(22);
-    /// One bit for each x87 register that holds a value.
+    /// One bit for each x87 register that holds a value, and above those [`Var::written_by_mmx`].
     pub const X87_OCCUPIED: Var = Var(23);
     const FIRST_MMX: u8 = 24;
     const WORDS: u8 = 32;
@@ -42,6 +42,11 @@ impl Var {
     /// An MMX register, which is the significand of the x87 register with the same number.
     pub fn mmx(number: usize) -> Var {
         Var(Self::FIRST_MMX + number as u8)
+    }
+
+    /// The bit that stands in for a sign and an exponent of all ones, which an MMX write leaves.
+    pub fn written_by_mmx(number: usize) -> u64 {
+        0x100 << number
     }
 
     pub fn xmm(number: usize) -> Var {
@@ -174,6 +179,13 @@ pub struct Cpu {
     pub ticks: i64,
     /// DF and ID, at their places in RFLAGS.
     pub(crate) control_flags: u64,
+    /// How many more instructions run with SSE's exceptions worked out.
+    pub(crate) watch: u32,
+    /// These two are truth values.
+    pub(crate) has_loaded_mxcsr: u8,
+    pub(crate) checks_alignment: u8,
+    /// What has been loaded into each segment register.
+    pub(crate) selectors: [u16; 6],
     pub(crate) x87: X87,
 }
 
@@ -186,6 +198,10 @@ impl Default for Cpu {
             rip: 0,
             ticks: 0,
             control_flags: 0,
+            watch: 0,
+            has_loaded_mxcsr: 0,
+            checks_alignment: 0,
+            selectors: [0; 6],
             x87: X87::default(),
         };
         cpu.set_rflags(0);

@@ -20,9 +20,14 @@ pub enum Event {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Exception {
     Access(BadAccess),
-    /// RIP is not in executable memory.
-    Fetch,
+    /// The instruction reaches this address, which is not executable.
+    Fetch(u64),
     Divide,
+    /// An unmasked floating-point exception, by its bits in the status word or in MXCSR.
+    Float {
+        exceptions: u8,
+        is_x87: bool,
+    },
     Breakpoint,
     /// A privileged instruction, or a misaligned operand of one that demands alignment.
     Protection,

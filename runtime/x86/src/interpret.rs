@@ -4,6 +4,7 @@ use crate::cpu::{Cpu, VarSet};
 use crate::ir::{Access, Block, Callee, Edge, Exit, Op, Value};
 use crate::memory::fetch_update;
 use crate::{BadAccess, Event, Memory, special};
+use iced_x86::Instruction;
 
 /// How control left a block. RIP says where to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +21,7 @@ pub(crate) struct Program {
     /// Each operation with the index of its result.
     steps: Box<[(u16, Op)]>,
     instructions: Box<[(u64, usize)]>,
+    screened: Option<Box<Instruction>>,
     exit: Exit,
     end: u64,
     values: usize,
@@ -34,6 +36,7 @@ impl Program {
             steps: numbered.filter(|&(index, _)| uses.counts[usize::from(index)] > 0).collect(),
             values: block.ops.len(),
             instructions: block.instructions.into(),
+            screened: block.screened.map(Box::new),
             exit: block.exit,
             end: block.end,
         }
@@ -59,6 +62,10 @@ impl Program {
         memory: &impl Memory,
         values: &mut Vec<u128>,
     ) -> Result<Transfer, Event> {
+        if let Some(instruction) = &self.screened {
+            special::screen(cpu, memory, instruction)?;
+        }
+        cpu.watch = cpu.watch.saturating_sub(self.instructions.len() as u32);
         if values.len() < self.values {
             values.resize(self.values, 0);
         }

@@ -18,6 +18,7 @@ mod ir;
 mod lift;
 mod memory;
 mod run;
+mod soft;
 mod special;
 
 pub use cpu::{Cpu, Gpr};
@@ -25,6 +26,6 @@ pub use emit::{Code, Translation, abi};
 pub use event::{Event, Exception};
 pub use memory::{BadAccess, Memory, Width};
 pub use run::{
-    CodeKind, CodeMap, Compiler, Core, Dispatcher, Environment, Function, Image, ModuleId, run,
-    serve,
+    CodeKind, CodeMap, Compiler, Core, Dispatcher, Environment, Function, Image, ImagePool,
+    ModuleId, run, serve,
 };

@@ -1,7 +1,8 @@
 # Runs snippets of machine code on given states, and writes out the states that they leave.
 #
-# Usage: driver CODE < states > states. A state is `State` in state.rs. A snippet ends by jumping
-# through the pointer at DONE. One that faults is stopped there, with the signal in its state.
+# Usage: driver CODE [watch] < states > states. A state is `State` in state.rs. A snippet ends by
+# jumping through the pointer at DONE. One that faults is stopped there, with the signal in its state.
+# With `watch`, the driver clears exceptions as <fenv.h> does, which makes gex work out SSE's.
 
 .intel_syntax noprefix
 
@@ -53,14 +54,18 @@ _start:
     system 9, STATE, 0x10000, 3, MAP_FIXED_PRIVATE+MAP_ANONYMOUS
     system 131, "offset signal_stack"                   # sigaltstack
     system 13, 4, "offset action", 0, 8                 # rt_sigaction for SIGILL
-    system 13, 8, "offset action", 0, 8                 # and for SIGFPE
+    system 13, 8, "offset action", 0, 8                 # for SIGFPE
+    system 13, 11, "offset action", 0, 8                # and for SIGSEGV
     mov qword ptr [DONE], offset done
     mov [OWN_STACK], rsp
 next:
     system 0, 0, STATE, STATE_SIZE                      # read
     test rax, rax
     jz exit
-    fxrstor [STATE]
+    cmp qword ptr [rsp], 2
+    je 1f
+    fnclex
+1:  fxrstor [STATE]
     push [RFLAGS]
     popfq
     each_register load

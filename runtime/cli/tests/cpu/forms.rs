@@ -8,7 +8,7 @@ use iced_x86::{
 };
 
 #[rustfmt::skip]
-const FEATURES: &[CpuidFeature] = {
+pub const FEATURES: &[CpuidFeature] = {
     use CpuidFeature::*;
     &[INTEL8086, INTEL186, INTEL286, INTEL386, INTEL486, X64, FPU, FPU287, FPU387, CMOV, CX8, CLFSH,
       MULTIBYTENOP, PAUSE, FXSR, MMX, SSE, SSE2, SSE3, SSSE3, SSE4_1, SSE4_2, POPCNT, CMPXCHG16B]
@@ -33,21 +33,19 @@ pub fn all() -> impl Iterator<Item = Code> {
 
 /// Why a form is not compared with the host.
 pub fn exclusion(code: Code) -> Option<&'static str> {
-    let segment = |kind: &Kind| matches!(kind, Kind::seg_reg | Kind::fs | Kind::gs);
+    let loads_segment = code.mnemonic() != Push
+        && matches!(code.op_code().op_kinds(), [Kind::seg_reg | Kind::fs | Kind::gs, ..]);
     Some(match code.mnemonic() {
-        _ if code.op_code().op_kinds().iter().any(segment) => "gex has no segment selectors",
+        _ if loads_segment => "which selectors are valid varies by host; `corners.c` loads some",
         Lar | Lsl | Verr | Verw | Lfs | Lgs | Lss | Sgdt | Sidt | Sldt | Smsw | Str => {
             "gex has no descriptor tables"
         }
-        Fbld | Fbstp => "gex lacks packed decimal",
-        Fneni | Fndisi | Fnsetpm => "only the 8087 and 287 had a use for these",
-        Pushf | Popf => "gex lacks 16-bit flags on the stack",
-        Enter | Leave if code.op_code().operand_size() == 16 => "gex lacks 16-bit frames",
         Bswap if code.op_code().operand_size() == 16 => "the result is undefined",
-        Popfq | Ldmxcsr | Fldenv | Frstor | Fxrstor | Fxrstor64 => {
-            "random bits would trap; the driver's own use of them is checked by every other form"
+        Fxrstor | Fxrstor64 => "the driver loads every other form's state with them",
+        Fldenv | Frstor => "`corners.c` restores what was saved",
+        Fnstenv | Fnsave | Fxsave | Fxsave64 => {
+            "they store addresses that vary by host; `corners.c` checks the rest"
         }
-        Fnstenv | Fnsave | Fxsave | Fxsave64 => "they store addresses and masks that vary by host",
         _ => return None,
     })
 }
@@ -91,6 +89,7 @@ fn register(kind: &str, rng: &mut Rng) -> Option<Register> {
         "r64" => Register::RAX + number,
         "mm" => Register::MM0 + number % 8,
         "xmm" => Register::XMM0 + number,
+        "seg" if kind == "seg_reg" => Register::ES + number % 6,
         "sti" => Register::ST0 + number % 4,
         _ => return Register::values().find(|r| format!("{r:?}").eq_ignore_ascii_case(kind)),
     })
@@ -171,8 +170,27 @@ pub fn state_for(instruction: &Instruction, rng: &mut Rng) -> Option<State> {
         }
         Div | Idiv if rng.bool() => state.set_gpr(2, if rng.bool() { 0 } else { !0 }),
         Enter | Leave => state.set_gpr(5, SCRATCH + 128),
-        _ if is_transcendental(mnemonic) => {
-            state.set(state::ST, 10, 0x3ffc_8000_0000_0000_0000 | rng.u128(..1 << 63));
+        // The other flags would single-step, or check alignment.
+        Popf | Popfq => state.set_memory(SCRATCH, 8, rng.u128(..) & 0x20_0cd5),
+        // These are defined only near zero.
+        F2xm1 | Fyl2xp1 if state.get(state::ST + 8, 2) & 0x7fff > 0x3ffc => {
+            state.set(state::ST + 8, 2, rng.u128(0x3ff8..0x3ffd) | rng.u128(0..2) << 15);
+        }
+        _ => {}
+    }
+    match mnemonic {
+        // What the other instructions leave when they are about to trap varies by processor.
+        Fadd | Fsubp | Fimul | Fdiv | Fsqrt | Fistp if rng.u8(0..4) == 0 => {
+            let unmasked = rng.u128(..) & state::UNMASKABLE;
+            state.set(state::X87_CONTROL, 2, state.get(state::X87_CONTROL, 2) ^ unmasked);
+        }
+        Fstpnce => state.set(state::X87_OCCUPIED, 1, 0xff),
+        // How far one step reduces is up to the processor.
+        Fprem | Fprem1 => {
+            let [x, y] = [0, 16].map(|at| state.get(state::ST + at + 8, 2) & 0x7fff);
+            if x < 0x7fff && (x > y + 60 || y == 0) {
+                state.set(state::ST + 24, 2, x.saturating_sub(rng.u128(0..60)).max(1));
+            }
         }
         _ => {}
     }
@@ -192,7 +210,12 @@ pub fn state_for(instruction: &Instruction, rng: &mut Rng) -> Option<State> {
         state.set_gpr(number(used.base()), base);
         match (mnemonic, used.memory_size()) {
             (_, MemorySize::Float80) => state.set_memory(address, 10, state::extended(rng)),
-            (Fldcw, _) => state.set_memory(address, 2, rng.u128(..) & 0xf00 | 0x7f),
+            (Fldcw, _) => state.set_memory(address, 2, rng.u128(..) & 0xf3f | 0x40),
+            (Ldmxcsr, _) => state.set_memory(address, 4, rng.u128(..) & 0x1_ffff),
+            (Fbld, _) => {
+                let digits = (0..rng.u8(0..19)).fold(0, |all, _| all << 4 | rng.u128(0..10));
+                state.set_memory(address, 10, u128::from(rng.bool()) << 79 | digits);
+            }
             (Cmpxchg | Cmpxchg8b | Cmpxchg16b, _) if rng.bool() => {
                 let half = if mnemonic == Cmpxchg { size } else { size / 2 };
                 state.set_memory(address, half, state.gpr(0).into());

@@ -3,18 +3,19 @@
 
 mod compare;
 mod forms;
+mod noise;
 mod sequences;
 mod state;
 
 use compare::Latitude;
 use fastrand::Rng;
-use iced_x86::{Encoder, FastFormatter, Instruction};
+use iced_x86::{Code, Encoder, FastFormatter, Instruction};
 use sequences::Sequence;
 use state::State;
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::path::Path;
 use std::process::Command;
+use tempfile::TempDir;
 
 #[test]
 fn every_form_agrees_with_the_host() {
@@ -27,17 +28,53 @@ fn sequences_agree_with_the_host() {
 }
 
 #[test]
+fn sse_exceptions_agree_with_the_host() {
+    check_sse_exceptions(0);
+}
+
+#[test]
+fn misaligned_vectors_fault_as_on_the_host() {
+    let rng = &mut Rng::with_seed(0);
+    let mut snippets = snippets(rng, |code| Instruction::with(code).memory_size().size() == 16);
+    for state in snippets.iter_mut().flat_map(|snippet| &mut snippet.states) {
+        state.set_gpr(6, state.gpr(6).wrapping_add(rng.u64(0..3) * 4));
+    }
+    check(&snippets, &["interpreted --exact-faults", "eager --exact-faults"], 0);
+}
+
+#[test]
 fn long_many_seeds_agree_with_the_host() {
-    for seed in 1..=25 {
+    for seed in 1..=20 {
         check_forms(seed);
+        check_sse_exceptions(seed);
         check_sequences(seed);
     }
 }
 
 fn check_forms(seed: u64) {
+    check(&snippets(&mut Rng::with_seed(seed), |_| true), &["interpreted", "eager"], seed);
+}
+
+fn check_sse_exceptions(seed: u64) {
     let rng = &mut Rng::with_seed(seed);
+    let mut snippets = snippets(rng, |code| {
+        let name = format!("{:?}", code.mnemonic());
+        name.starts_with("Cvt") || ["ps", "pd", "ss", "sd"].iter().any(|end| name.ends_with(end))
+    });
+    for snippet in &mut snippets {
+        snippet.latitude.is_watched = true;
+        for state in snippet.states.iter_mut().step_by(4) {
+            let unmasked = rng.u128(..) & state::UNMASKABLE;
+            state.set(state::MXCSR, 4, state.get(state::MXCSR, 4) ^ unmasked << 7);
+        }
+    }
+    check(&snippets, &["eager"], seed);
+}
+
+/// A few instances of each of the `wanted` forms.
+fn snippets(rng: &mut Rng, wanted: impl Fn(Code) -> bool) -> Vec<Snippet> {
     let mut snippets = Vec::new();
-    for code in forms::all().filter(|&code| forms::exclusion(code).is_none()) {
+    for code in forms::all().filter(|&code| forms::exclusion(code).is_none() && wanted(code)) {
         for in_memory in [false, true, false, true] {
             let drawn = (0..100).find_map(|_| {
                 let instruction = forms::instance(code, in_memory, rng);
@@ -50,7 +87,7 @@ fn check_forms(seed: u64) {
                 .push(drawn.unwrap_or_else(|| panic!("{code:?} is neither tested nor excluded")));
         }
     }
-    check(&snippets, &["interpreted", "eager"], seed);
+    snippets
 }
 
 fn check_sequences(seed: u64) {
@@ -83,61 +120,75 @@ fn text(instruction: &Instruction) -> String {
 }
 
 fn check(snippets: &[Snippet], tiers: &[&str], seed: u64) {
-    let (mut code, mut cases) = (Vec::new(), Vec::new());
-    for snippet in snippets {
-        for mut state in snippet.states.iter().cloned() {
-            state.set(state::SNIPPET, 8, (state::CODE + code.len() as u64).into());
-            cases.push((snippet, state));
-        }
-        let jump_to_done = [0xff, 0x24, 0x25].into_iter().chain((state::DONE as u32).to_le_bytes());
-        code.extend(snippet.code.iter().copied().chain(jump_to_done));
-    }
-
-    let folder = tempfile::tempdir().unwrap();
-    let folder = folder.path();
-    fs::write(folder.join("code"), code).unwrap();
-    fs::write(
-        folder.join("states"),
-        cases.iter().flat_map(|(_, state)| state.0).collect::<Vec<_>>(),
-    )
-    .unwrap();
-    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cpu/driver.S");
-    let mut assemble = Command::new("cc");
-    assemble.args(["-nostdlib", "-static", "-no-pie", source, "-o"]).arg(folder.join("driver"));
-    assert!(assemble.status().unwrap().success());
-
-    let on_host = run(Command::new(folder.join("driver")), folder, &cases);
+    let bench = Bench::new(snippets);
+    let on_host = bench.run(Command::new(bench.folder.path().join("driver"))).0;
     // One example for each instruction and tier keeps a failure readable.
     let mut failures = BTreeMap::new();
     for &tier in tiers {
-        let mut gex = Command::new(env!("CARGO_BIN_EXE_gex"));
-        gex.args(["run", "--mono", "guest", "--tier"]).args(tier.split(' ')).arg("./driver");
-        for (((snippet, before), host), gex) in
-            cases.iter().zip(&on_host).zip(run(gex, folder, &cases))
-        {
+        let (on_gex, errors) = bench.run_on_gex(tier);
+        // A translation that does not compile would be interpreted, and so pass unnoticed.
+        assert_eq!(errors, "");
+        for (((snippet, before), host), gex) in bench.cases.iter().zip(&on_host).zip(on_gex) {
             let differences = snippet.latitude.differences(before, host, &gex).join("\n    ");
             if !differences.is_empty() {
-                let mnemonic = snippet.name.split(' ').next().unwrap();
+                let (name, floats) = (&snippet.name, before.floats());
                 failures
-                    .entry((mnemonic, tier))
-                    .or_insert(format!("{tier}: {}\n    {differences}", snippet.name));
+                    .entry((name.split(' ').next().unwrap(), tier))
+                    .or_insert(format!("{tier}: {name}\n    {differences}\n    {floats}"));
             }
         }
     }
     let report = failures.into_values().collect::<Vec<_>>().join("\n");
     assert!(report.is_empty(), "with seed {seed}:\n{report}");
-    println!("{} snippets agree in {} states", snippets.len(), cases.len());
+    println!("{} snippets agree in {} states", snippets.len(), bench.cases.len());
 }
 
-fn run(mut driver: Command, folder: &Path, cases: &[(&Snippet, State)]) -> Vec<State> {
-    let states = File::open(folder.join("states")).unwrap();
-    let output = driver.arg("code").current_dir(folder).stdin(states).output().unwrap();
-    let states: Vec<State> = output.stdout.as_chunks().0.iter().copied().map(State).collect();
-    let errors = String::from_utf8_lossy(&output.stderr);
-    if let Some((snippet, _)) = cases.get(states.len()) {
-        panic!("{driver:?} stopped at `{}` with {}:\n{errors}", snippet.name, output.status);
+/// A folder with the driver, and with the code and the states that it is to run.
+struct Bench<'a> {
+    folder: TempDir,
+    cases: Vec<(&'a Snippet, State)>,
+}
+
+impl<'a> Bench<'a> {
+    fn new(snippets: &'a [Snippet]) -> Self {
+        let (mut code, mut cases) = (Vec::new(), Vec::new());
+        for snippet in snippets {
+            for mut state in snippet.states.iter().cloned() {
+                state.set(state::SNIPPET, 8, (state::CODE + code.len() as u64).into());
+                cases.push((snippet, state));
+            }
+            let jump_to_done =
+                [0xff, 0x24, 0x25].into_iter().chain((state::DONE as u32).to_le_bytes());
+            code.extend(snippet.code.iter().copied().chain(jump_to_done));
+        }
+        let folder = tempfile::tempdir().unwrap();
+        let states: Vec<_> = cases.iter().flat_map(|(_, state)| state.0).collect();
+        fs::write(folder.path().join("code"), code).unwrap();
+        fs::write(folder.path().join("states"), states).unwrap();
+        let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cpu/driver.S");
+        let mut assemble = Command::new("cc");
+        assemble.args(["-nostdlib", "-static", "-no-pie", source, "-o", "driver"]);
+        assert!(assemble.current_dir(&folder).status().unwrap().success());
+        Bench { folder, cases }
     }
-    // A translation that does not compile would be interpreted, and so pass unnoticed.
-    assert_eq!(errors, "");
-    states
+
+    fn run_on_gex(&self, tier: &str) -> (Vec<State>, String) {
+        let mut gex = Command::new(env!("CARGO_BIN_EXE_gex"));
+        gex.args(["run", "--mono", "guest", "--tier"]).args(tier.split(' ')).arg("./driver");
+        self.run(gex)
+    }
+
+    /// Gives the state that each case leaves, and what was said meanwhile.
+    fn run(&self, mut driver: Command) -> (Vec<State>, String) {
+        let states = File::open(self.folder.path().join("states")).unwrap();
+        let watch = self.cases[0].0.latitude.is_watched.then_some("watch");
+        driver.arg("code").args(watch).current_dir(&self.folder).stdin(states);
+        let output = driver.output().unwrap();
+        let states: Vec<State> = output.stdout.as_chunks().0.iter().copied().map(State).collect();
+        let errors = String::from_utf8_lossy(&output.stderr).into_owned();
+        if let Some((snippet, _)) = self.cases.get(states.len()) {
+            panic!("{driver:?} stopped at `{}` with {}:\n{errors}", snippet.name, output.status);
+        }
+        (states, errors)
+    }
 }

@@ -41,7 +41,7 @@ pub fn register_forms() -> Vec<Code> {
         let info = factory.info(&instruction);
         info.used_memory().is_empty()
             && info.used_registers().iter().all(|used| used.register().is_gpr())
-            && !matches!(code.mnemonic(), Div | Idiv | Shld | Shrd)
+            && !matches!(code.mnemonic(), Div | Idiv | Wait | Shld | Shrd)
             && !format!("{:?}", code.mnemonic()).starts_with('F')
     };
     forms::all().filter(|&code| forms::exclusion(code).is_none()).filter(suits).collect()

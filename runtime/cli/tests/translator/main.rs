@@ -18,6 +18,19 @@ fn code_that_is_replaced_is_forgotten() {
 }
 
 #[test]
+fn libraries_at_one_address_keep_their_own_code() {
+    let labs = [(Lab::new(), "-DFACTOR=3"), (Lab::new(), "-DFACTOR=5")];
+    let libraries =
+        labs.each_ref().map(|(lab, it)| lab.compile("plugin", &["-shared", "-fPIC", it]));
+    agrees_with_the_host("one_address", &[], &libraries.each_ref().map(|it| it.to_str().unwrap()));
+}
+
+#[test]
+fn traps_environments_selectors_and_a_block_that_changes_itself() {
+    agrees_with_the_host("corners", &[], &[]);
+}
+
+#[test]
 fn jump_tables_and_irreducible_loops() {
     agrees_with_the_host("switches", &[], &[]);
 }
@@ -124,7 +137,7 @@ impl Lab {
         let source = format!("{}/tests/translator/{name}.c", env!("CARGO_MANIFEST_DIR"));
         let program = self.0.path().canonicalize().unwrap().join(name);
         let mut cc = Command::new("cc");
-        cc.args(["-O2", "-Wall", "-Wextra", "-Werror", "-pthread", &source]).args(flags);
+        cc.args(["-O2", "-Wall", "-Wextra", "-Werror", "-pthread", &source, "-lm"]).args(flags);
         assert!(cc.arg("-o").arg(&program).status().unwrap().success());
         program
     }

@@ -2,7 +2,6 @@
 
 use super::{CHUNK, FileOps, OpenFile, Seek, transfer};
 use crate::errno::Result;
-use crate::fs::Metadata;
 use crate::memory::Buffers;
 use crate::{Errno, Task};
 
@@ -25,12 +24,8 @@ impl Device {
         ("urandom", Self::Urandom),
     ];
 
-    /// The host's device files lead nowhere.
-    pub(super) fn of(metadata: &Metadata) -> Result<Self> {
-        let mut devices = Self::ALL.into_iter().map(|(_, device)| device);
-        devices
-            .find(|it| metadata.is_own() && *it as u64 == metadata.represents)
-            .ok_or(Errno::ENXIO)
+    pub(super) fn numbered(number: u64) -> Option<Self> {
+        Self::ALL.into_iter().map(|(_, device)| device).find(|device| *device as u64 == number)
     }
 
     pub fn fill(self, task: &Task, into: &Buffers) -> Result<usize> {

@@ -9,6 +9,7 @@ mod locks;
 mod open;
 mod pipe;
 mod regular;
+mod signalfd;
 mod stdio;
 mod table;
 mod timerfd;
@@ -29,7 +30,8 @@ pub use locks::{FileLocks, Lock, LockOwner};
 pub use open::open;
 pub use pipe::{NamedPipes, PIPE_CAPACITY, PipeEnd, pipe};
 pub use regular::Regular;
-pub use stdio::standard_files;
+pub use signalfd::SignalFd;
+pub use stdio::{Stdio, standard_files};
 pub use table::{Fd, FileTable};
 pub use timerfd::TimerFd;
 
@@ -103,6 +105,8 @@ pub enum Seek {
     Start(i64),
     Current(i64),
     End(i64),
+    Data(i64),
+    Hole(i64),
 }
 
 /// The behaviour of one kind of open file. The defaults are those of a file that can do nothing.
@@ -153,14 +157,14 @@ pub struct OpenFile {
 
 impl OpenFile {
     fn new(
-        ops: impl FileOps,
+        ops: Box<dyn FileOps>,
         flags: u32,
         path: Vec<u8>,
         metadata: Metadata,
         on_writable_mount: bool,
     ) -> Arc<Self> {
         let flags = AtomicU32::new(flags & !(O_CREAT | O_EXCL | O_TRUNC | O_CLOEXEC));
-        let (ops, locks) = (Box::new(ops), OnceLock::new());
+        let locks = OnceLock::new();
         Arc::new(Self { path, on_writable_mount, ops, flags, metadata, locks })
     }
 
@@ -173,7 +177,7 @@ impl OpenFile {
             _ => "anon_inode",
         };
         let path = format!("{class}:[{inode}]").into();
-        Self::new(ops, flags, path, Metadata::new(kind, 0o600, inode), true)
+        Self::new(Box::new(ops), flags, path, Metadata::new(kind, 0o600, inode), true)
     }
 
     pub fn ops(&self) -> &dyn FileOps {
@@ -185,14 +189,20 @@ impl OpenFile {
         (self.ops() as &dyn Any).downcast_ref()
     }
 
+    /// The file as a regular one, which a standard stream may also be.
+    pub fn regular(&self) -> Option<&Regular> {
+        self.get().or_else(|| self.get::<Stdio>()?.contents.as_ref())
+    }
+
     pub fn data(&self) -> Result<&Arc<dyn FileData>> {
-        self.get::<Regular>().map(Regular::data).ok_or(Errno::EINVAL)
+        self.regular().map(Regular::data).ok_or(Errno::EINVAL)
     }
 
     pub fn into_entry(self: Arc<Self>) -> Entry {
-        match self.get::<OpenDirectory>() {
-            Some(directory) => Entry::Directory(directory.location.clone()),
-            None => Entry::Descriptor(self),
+        match (self.get::<OpenDirectory>(), self.get::<open::PathOnly>()) {
+            (Some(directory), _) => Entry::Directory(directory.location.clone()),
+            (_, Some(named)) => named.0.clone(),
+            _ => Entry::Descriptor(self),
         }
     }
 
@@ -246,7 +256,7 @@ impl Patience {
         task: &Task,
         mut attempt: impl FnMut(&mut Waiter) -> Result<T>,
     ) -> Result<T> {
-        let Self::Until(deadline) = self else { return attempt(&mut Waiter::glance()) };
+        let Self::Until(deadline) = self else { return attempt(&mut Waiter::glance(task)) };
         let condition = |waiter: &mut Waiter| match attempt(waiter) {
             Err(Errno::EAGAIN) => None,
             done => Some(done),

@@ -5,14 +5,14 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{
     Device, FileOps, O_ACCMODE, O_CREAT, O_DIRECTORY, O_EXCL, O_LARGEFILE, O_NOFOLLOW, O_PATH,
-    O_RDONLY, O_TMPFILE, O_TRUNC, OpenDirectory, OpenFile, Regular,
+    O_RDONLY, O_TMPFILE, O_TRUNC, OpenDirectory, OpenFile, Regular, Stdio,
 };
 use crate::errno::{Result, ensure};
 use crate::fs::{Entry, Follow, Kind, Walk};
-use crate::{Errno, Output, Task};
+use crate::{Errno, Output, Task, terminal};
 
 /// A file opened with `O_PATH`, which can only be named.
-struct PathOnly;
+pub(super) struct PathOnly(pub Entry);
 
 impl FileOps for PathOnly {}
 
@@ -52,18 +52,20 @@ pub fn open(
         Ok(metadata) => {
             macro_rules! opened {
                 ($ops:expr) => {
-                    Ok(OpenFile::new($ops, flags, full_path, metadata, on_writable_mount))
+                    Ok(OpenFile::new(Box::new($ops), flags, full_path, metadata, on_writable_mount))
                 };
             }
             match (metadata.kind, entry) {
                 (Kind::Directory, _) if writes || has(O_CREAT) => return Err(Errno::EISDIR),
                 (Kind::Directory, entry) => return opened!(OpenDirectory::new(walk.enter(entry)?)),
                 _ if has(O_DIRECTORY) => return Err(Errno::ENOTDIR),
-                _ if has(O_PATH) => return opened!(PathOnly),
+                (_, entry) if has(O_PATH) => return opened!(PathOnly(entry)),
+                // Opened afresh, it would lose its place in the file, which the host shares.
+                (_, Entry::Descriptor(file)) if file.get::<Stdio>().is_some() => return Ok(file),
                 (Kind::Regular, entry) => {
                     let data = entry.open_data(writes || has(O_TRUNC))?;
                     if has(O_TRUNC) {
-                        data.set_size(0)?;
+                        task.resize_file(&*data, 0)?;
                     }
                     data
                 }
@@ -72,7 +74,14 @@ pub fn open(
                     return opened!(task.system().named_pipes.open(task, metadata.id(), flags)?);
                 }
                 (Kind::Symlink, _) => return Err(Errno::ELOOP),
-                (Kind::CharacterDevice, _) => return opened!(Device::of(&metadata)?),
+                // The host's device files lead nowhere.
+                (Kind::CharacterDevice, _) if metadata.is_own() => {
+                    let ops = match Device::numbered(metadata.represents) {
+                        Some(device) => Box::new(device),
+                        None => terminal::open(task, metadata.represents, flags)?,
+                    };
+                    return Ok(OpenFile::new(ops, flags, full_path, metadata, on_writable_mount));
+                }
                 _ => return Err(Errno::ENXIO),
             }
         }
@@ -80,5 +89,5 @@ pub fn open(
     let metadata = data.metadata()?;
     let watchers = task.system().watchers_of(&Output::File(full_path.clone()));
     let regular = Regular::new(data, metadata.id(), watchers);
-    Ok(OpenFile::new(regular, flags, full_path, metadata, on_writable_mount))
+    Ok(OpenFile::new(Box::new(regular), flags, full_path, metadata, on_writable_mount))
 }

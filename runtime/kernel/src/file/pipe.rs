@@ -46,7 +46,8 @@ pub fn pipe(system: &System, flags: u32) -> [Arc<OpenFile>; 2] {
     let pipe = Pipe::new();
     let [reading, writing] = [O_RDONLY, O_WRONLY].map(|access| access | (flags & O_NONBLOCK));
     let read = OpenFile::anonymous(system, pipe.open(reading), Kind::Fifo, reading);
-    let write = OpenFile::new(pipe.open(writing), writing, read.path.clone(), read.metadata, true);
+    let end = Box::new(pipe.open(writing));
+    let write = OpenFile::new(end, writing, read.path.clone(), read.metadata, true);
     [read, write]
 }
 

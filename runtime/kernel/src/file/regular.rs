@@ -27,7 +27,7 @@ impl Regular {
         let data = MemoryFile::new(&system.files.storage, Kind::Regular, 0o777);
         let metadata = data.metadata()?;
         let regular = Self::new(data, metadata.id(), Vec::new());
-        Ok(OpenFile::new(regular, O_RDWR | O_LARGEFILE, label, metadata, true))
+        Ok(OpenFile::new(Box::new(regular), O_RDWR | O_LARGEFILE, label, metadata, true))
     }
 
     pub(super) fn data(&self) -> &Arc<dyn FileData> {
@@ -36,7 +36,7 @@ impl Regular {
 
     pub fn read_at(&self, task: &Task, offset: u64, into: &Buffers) -> Result<usize> {
         let total = into.length();
-        task.space().write_back_file(self.id, offset..end_of(offset, total)?)?;
+        task.settle_file(self.id, offset..end_of(offset, total)?)?;
         let mut buffer = vec![0; total.min(CHUNK)];
         let mut at_end = false;
         transfer(total, |done| {
@@ -53,14 +53,12 @@ impl Regular {
     }
 
     fn store(&self, task: &Task, offset: u64, from: &Buffers) -> Result<usize> {
-        let range = offset..end_of(offset, from.length())?;
-        let space = task.space();
-        space.write_back_file(self.id, range.clone())?;
-        let written = transfer(from.length(), |done| {
+        end_of(offset, from.length())?;
+        transfer(from.length(), |done| {
             let bytes = from.gather(task, done, CHUNK)?;
-            self.data.write_at(offset + done as u64, &bytes).map(|()| bytes.len())
-        })?;
-        space.reload_file(self.id, range).map(|()| written)
+            task.write_file(self.id, &*self.data, offset + done as u64, &bytes)?;
+            Ok(bytes.len())
+        })
     }
 
     fn tell_watchers(&self, task: &Task, from: &Buffers, written: usize) -> Result<usize> {
@@ -103,6 +101,12 @@ impl FileOps for Regular {
             Seek::Start(offset) => (0, offset),
             Seek::Current(offset) => (*position, offset),
             Seek::End(offset) => (self.data.metadata()?.size, offset),
+            // A file system may report no holes but the one at the end.
+            Seek::Data(offset) | Seek::Hole(offset) => {
+                let size = self.data.metadata()?.size;
+                ensure((offset as u64) < size, Errno::ENXIO)?;
+                if let Seek::Hole(_) = seek { (size, 0) } else { (0, offset) }
+            }
         };
         *position = end_of(base.checked_add_signed(offset).ok_or(Errno::EINVAL)?, 0)?;
         Ok(*position)

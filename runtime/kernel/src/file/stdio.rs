@@ -1,32 +1,35 @@
 //! Standard input, output and error, passed through to the host.
 //!
-//! In a seeded run they are never terminals, and input comes a line at a time with no wait in
+//! In a seeded run they are always pipes, and input comes a line at a time with no wait in
 //! virtual time, so that the host's timing cannot change what a read returns.
 
 use core::time::Duration;
 use std::collections::VecDeque;
+use std::io::SeekFrom;
 use std::sync::Arc;
 
-use zerocopy::IntoBytes;
-
 use super::{
-    CHUNK, Events, Fd, FileOps, FileTable, O_RDONLY, O_WRONLY, OpenFile, Patience, transfer,
+    CHUNK, Events, Fd, FileOps, FileTable, O_RDONLY, O_RDWR, O_WRONLY, OpenFile, Patience, Regular,
+    Seek, transfer,
 };
 use crate::errno::{Result, ensure};
-use crate::fs::Kind;
+use crate::fs::{Directory, Kind, Metadata};
 use crate::kernel::{System, Watcher};
 use crate::memory::{Address, Buffers};
 use crate::sync::Mutex;
+use crate::terminal::Tty;
 use crate::time::Clocks;
 use crate::wait::Waiter;
-use crate::{Errno, Output, Signal, Stream, Task, Terminal};
+use crate::{Errno, Output, Signal, Stream, Task};
 
 /// The host cannot wake a sleeping thread when input comes, so it is looked for this often.
 const INPUT_INTERVAL: Duration = Duration::from_millis(10);
 
-struct Stdio {
+pub struct Stdio {
     stream: Arc<dyn Stream>,
-    is_terminal: bool,
+    terminal: Option<Arc<Tty>>,
+    /// For reading and mapping at an offset, if the stream is a regular file.
+    pub(super) contents: Option<Regular>,
     clocks: Arc<Clocks>,
     /// In a seeded run, the input that has been read ahead.
     unread: Option<Mutex<VecDeque<u8>>>,
@@ -38,19 +41,40 @@ pub fn standard_files(system: &System) -> FileTable {
     let mut table = FileTable::new(system.config.limits.descriptors);
     let outputs = [None, Some(Output::Stdout), Some(Output::Stderr)];
     for (stream, output) in system.host.standard_streams().into_iter().zip(outputs) {
-        let is_terminal = !system.is_seeded() && stream.terminal().is_some();
-        let kind = if is_terminal { Kind::CharacterDevice } else { Kind::Fifo };
+        let terminal = system.console.clone().filter(|_| stream.terminal().is_some());
+        let node = terminal.as_ref().and_then(|_| system.files.devices.metadata(b"tty").ok());
         let flags = if output.is_some() { O_WRONLY } else { O_RDONLY };
-        let watchers = output.map(|output| system.watchers_of(&output)).unwrap_or_default();
-        let unread = system.is_seeded().then(Mutex::default);
-        let stdio = Stdio { stream, is_terminal, clocks: system.clocks.clone(), unread, watchers };
+        let stdio = Stdio::new(system, stream, terminal, output);
+        let file = match (node, stdio.metadata()) {
+            (Some(node), _) => {
+                OpenFile::new(Box::new(stdio), O_RDWR, b"/dev/tty".into(), node, false)
+            }
+            (_, Some(Ok(metadata))) => {
+                OpenFile::new(Box::new(stdio), flags, b"/dev/stream".into(), metadata, false)
+            }
+            _ => OpenFile::anonymous(system, stdio, Kind::Fifo, flags),
+        };
         // Under a limit of fewer than three descriptors, the last are left out.
-        let _ = table.add(&OpenFile::anonymous(system, stdio, kind, flags), Fd(0), false);
+        let _ = table.add(&file, Fd(0), false);
     }
     table
 }
 
 impl Stdio {
+    pub fn new(
+        system: &System,
+        stream: Arc<dyn Stream>,
+        terminal: Option<Arc<Tty>>,
+        output: Option<Output>,
+    ) -> Self {
+        let watchers = output.map(|output| system.watchers_of(&output)).unwrap_or_default();
+        let unread = system.is_seeded().then(Mutex::default);
+        let file = stream.file().filter(|_| !system.is_seeded());
+        let contents = file
+            .and_then(|it| Some(Regular::new(it.clone(), it.metadata().ok()?.id(), Vec::new())));
+        Self { stream, terminal, contents, clocks: system.clocks.clone(), unread, watchers }
+    }
+
     fn read_some(&self, limit: usize) -> Result<Vec<u8>> {
         let mut bytes = vec![0; limit];
         let length = self.stream.read(&mut bytes)?;
@@ -77,6 +101,8 @@ impl Stdio {
 impl FileOps for Stdio {
     fn read(&self, task: &Task, file: &OpenFile, into: &Buffers) -> Result<usize> {
         let limit = into.length().min(CHUNK);
+        let await_turn = || self.terminal.iter().try_for_each(|it| it.check_reading(task));
+        await_turn()?;
         let bytes = match (&self.unread, file.patience()) {
             (Some(unread), _) => self.read_line(&mut unread.lock(), limit)?,
             (None, Patience::None) => {
@@ -87,6 +113,7 @@ impl FileOps for Stdio {
                 while !self.stream.wait_readable(INPUT_INTERVAL) {
                     task.fire_timers();
                     task.check_interruption()?;
+                    await_turn()?;
                 }
                 self.read_some(limit)?
             }
@@ -95,6 +122,7 @@ impl FileOps for Stdio {
     }
 
     fn write(&self, task: &Task, _: &OpenFile, from: &Buffers) -> Result<usize> {
+        self.terminal.iter().try_for_each(|terminal| terminal.check_writing(task))?;
         let written = transfer(from.length(), |done| {
             let bytes = from.gather(task, done, CHUNK)?;
             let length = self.stream.write(&bytes)?;
@@ -116,25 +144,21 @@ impl FileOps for Stdio {
         Events::OUT | Events::IN.only_if(has_input)
     }
 
-    /// A terminal stays in its usual line-by-line mode: changes to it are accepted and ignored.
-    fn ioctl(&self, task: &Task, request: u32, argument: Address) -> Result<()> {
-        const TCGETS: u32 = 0x5401;
-        const TCSETS: u32 = 0x5402;
-        const TCSETSF: u32 = 0x5404;
-        const TIOCGWINSZ: u32 = 0x5413;
-        /// The input, output, control and local flags of a new terminal.
-        const MODES: [u32; 4] = [0x500, 0x5, 0xbf, 0x8a3b];
-        /// Its line discipline and control characters.
-        const KEYS: &[u8; 20] =
-            b"\0\x03\x1c\x7f\x15\x04\0\x01\0\x11\x13\x1a\0\x12\x0f\x17\x16\0\0\0";
+    fn seek(&self, seek: Seek) -> Result<u64> {
+        ensure(self.contents.is_some(), Errno::ESPIPE)?;
+        self.stream.seek(match seek {
+            Seek::Start(offset) => SeekFrom::Start(offset as u64),
+            Seek::Current(offset) => SeekFrom::Current(offset),
+            Seek::End(offset) => SeekFrom::End(offset),
+            Seek::Data(_) | Seek::Hole(_) => return Err(Errno::EINVAL),
+        })
+    }
 
-        let terminal = self.stream.terminal().filter(|_| self.is_terminal);
-        let Terminal { rows, columns } = terminal.ok_or(Errno::ENOTTY)?;
-        match request {
-            TCGETS => argument.write(task, &[MODES.as_bytes(), KEYS].concat()),
-            TCSETS..=TCSETSF => Ok(()),
-            TIOCGWINSZ => argument.cast().write(task, &[rows, columns, 0, 0]),
-            _ => Err(Errno::ENOTTY),
-        }
+    fn metadata(&self) -> Option<Result<Metadata>> {
+        self.contents.as_ref()?.metadata()
+    }
+
+    fn ioctl(&self, task: &Task, request: u32, argument: Address) -> Result<()> {
+        self.terminal.as_ref().ok_or(Errno::ENOTTY)?.ioctl(task, request, argument)
     }
 }

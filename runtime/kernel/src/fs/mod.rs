@@ -21,6 +21,9 @@ use crate::{Config, Errno};
 
 pub struct FileSystem {
     pub storage: Arc<Storage>,
+    /// `/dev` and `/dev/pts`.
+    pub devices: Arc<MemoryDirectory>,
+    pub terminals: Arc<MemoryDirectory>,
     /// Held from finding the end of a file to writing there.
     pub appending: Mutex<()>,
     mounts: Mutex<Arc<Mounts>>,
@@ -45,16 +48,20 @@ impl FileSystem {
     pub fn new(config: &Config, clocks: Arc<Clocks>) -> Self {
         let storage = Storage::new(clocks, config.limits.file_memory);
         let tree = |directory: Arc<MemoryDirectory>, writable| Mount::Tree { directory, writable };
+        let (devices, terminals) =
+            (system::devices(&storage), MemoryDirectory::root(&storage, None));
         let mounts = [
             ("", tree(MemoryDirectory::root(&storage, None), true)),
-            ("/dev", tree(system::devices(&storage), false)),
+            ("/dev", tree(devices.clone(), false)),
+            ("/dev/pts", tree(terminals.clone(), false)),
             ("/dev/shm", tree(MemoryDirectory::root(&storage, None), true)),
             ("/proc", Mount::Proc),
             ("/sys", tree(system::hardware(&storage, config.processors), false)),
         ];
         let mounts = mounts.into_iter().map(|(path, mount)| (path.into(), mount)).collect();
         let aliases = config.seed.map(|_| Mutex::default());
-        Self { storage, appending: Mutex::default(), mounts: Mutex::new(Arc::new(mounts)), aliases }
+        let mounts = Mutex::new(Arc::new(mounts));
+        Self { storage, devices, terminals, appending: Mutex::default(), mounts, aliases }
     }
 
     pub fn mount(&self, path: &[u8], directory: Arc<dyn Directory>, access: Access) {

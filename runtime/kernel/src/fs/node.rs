@@ -99,6 +99,7 @@ pub enum Change {
     Permissions(u32),
     /// Since 1970.
     Modified(Duration),
+    Accessed(Duration),
 }
 
 /// The values are those of `d_type`.
@@ -130,6 +131,8 @@ pub struct Metadata {
     pub blocks: Option<u64>,
     /// Since 1970.
     pub modified: Duration,
+    /// When it was last read, if that is not taken to be when it was modified.
+    pub accessed: Option<Duration>,
     /// Which device a device file stands for.
     pub represents: u64,
 }
@@ -153,6 +156,7 @@ impl Metadata {
             size: 0,
             blocks: None,
             modified: Duration::ZERO,
+            accessed: None,
             represents: 0,
         }
     }
@@ -169,6 +173,7 @@ impl Metadata {
         match change {
             Change::Permissions(permissions) => self.permissions = permissions,
             Change::Modified(time) => self.modified = time,
+            Change::Accessed(time) => self.accessed = Some(time),
         }
     }
 }

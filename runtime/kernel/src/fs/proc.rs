@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::{Directory, FileData, Kind, Metadata, TOTAL_MEMORY};
 use crate::errno::Result;
 use crate::file::{Fd, OpenFile};
-use crate::memory::{MappingInfo, PAGE_SIZE, Protection, Sharing};
+use crate::memory::{LOWEST_ADDRESS, MOST_MAPPINGS, MappingInfo, PAGE_SIZE, Protection, Sharing};
 use crate::process::{Pid, Process};
 use crate::time::duration_of_ticks;
 use crate::{Errno, Kernel};
@@ -27,6 +27,8 @@ enum Level {
     Thread(Pid),
     Threads,
     Descriptors,
+    /// A directory within `sys`, by its path and a slash.
+    Settings(&'static str),
 }
 
 enum Node {
@@ -39,11 +41,23 @@ type Generator = fn(&ProcDirectory) -> Vec<u8>;
 
 const MACHINE_FILES: &[(&str, Generator)] = &[
     ("cpuinfo", cpuinfo),
+    ("filesystems", |_| b"nodev\tproc\nnodev\ttmpfs\n".into()),
     ("loadavg", |_| b"0.00 0.00 0.00 1/1 1\n".into()),
     ("meminfo", meminfo),
     ("mounts", mounts),
     ("stat", machine_stat),
     ("uptime", |proc| format!("{:.2} 0.00\n", proc.kernel.monotonic().as_secs_f64()).into()),
+    ("version", |_| b"Linux version 6.1.0 (gex) #1 SMP\n".into()),
+];
+
+const SETTINGS: &[(&str, Generator)] = &[
+    ("kernel/hostname", |_| b"gex\n".into()),
+    ("kernel/osrelease", |_| b"6.1.0\n".into()),
+    ("kernel/ostype", |_| b"Linux\n".into()),
+    ("kernel/pid_max", |_| b"4194304\n".into()),
+    ("kernel/random/uuid", uuid),
+    ("vm/max_map_count", |_| format!("{MOST_MAPPINGS}\n").into()),
+    ("vm/mmap_min_addr", |_| format!("{LOWEST_ADDRESS}\n").into()),
 ];
 
 const PROCESS_FILES: &[(&str, Generator)] = &[
@@ -83,7 +97,19 @@ impl ProcDirectory {
                 let all = self.kernel.0.processes.lock().all();
                 let all = all.iter().map(|it| directory(&it.pid, it, Level::Thread(it.pid)));
                 let own = ("self".into(), Node::Link(process.pid.to_string().into()));
-                files(MACHINE_FILES).chain(all).chain([own]).collect()
+                let settings = directory(&"sys", process, Level::Settings(""));
+                files(MACHINE_FILES).chain(all).chain([own, settings]).collect()
+            }
+            Level::Settings(prefix) => {
+                let within = SETTINGS.iter().filter(|(path, _)| path.starts_with(prefix));
+                let child = |&(path, generate): &(&'static str, Generator)| {
+                    let rest = &path[prefix.len()..];
+                    let Some((name, _)) = rest.split_once('/') else {
+                        return (rest.into(), Node::File(generate));
+                    };
+                    directory(&name, process, Level::Settings(&path[..=prefix.len() + name.len()]))
+                };
+                within.map(child).collect()
             }
             Level::Thread(_) => files(PROCESS_FILES)
                 .chain([
@@ -125,6 +151,14 @@ impl ProcDirectory {
         let tid = if let Level::Thread(tid) = self.level { tid } else { self.process.pid };
         let thread = self.process.threads.lock().get(&tid).cloned();
         (tid, thread.map(|thread| thread.display_name()).unwrap_or_default())
+    }
+
+    fn state(&self) -> (char, &'static str) {
+        match &self.process {
+            process if process.is_zombie.load(Relaxed) => ('Z', "zombie"),
+            process if process.is_stopped.load(Relaxed) => ('T', "stopped"),
+            _ => ('R', "running"),
+        }
     }
 
     fn mappings(&self) -> Vec<MappingInfo> {
@@ -211,6 +245,14 @@ fn machine_stat(proc: &ProcDirectory) -> Vec<u8> {
     format!("{}btime {boot}\n", rows.collect::<String>()).into()
 }
 
+fn uuid(proc: &ProcDirectory) -> Vec<u8> {
+    let mut bytes = [0; 16];
+    proc.kernel.0.fill_random(&mut bytes);
+    let digits = format!("{:032x}", u128::from_le_bytes(bytes));
+    let [a, b, c, d, e] = [0..8, 8..12, 13..16, 17..20, 20..32].map(|range| &digits[range]);
+    format!("{a}-{b}-4{c}-8{d}-{e}\n").into()
+}
+
 fn meminfo(_: &ProcDirectory) -> Vec<u8> {
     let (total, free) = (TOTAL_MEMORY >> 10, TOTAL_MEMORY >> 11);
     let sizes = [("MemTotal:", total), ("MemFree:", free), ("MemAvailable:", free)];
@@ -251,9 +293,10 @@ fn stat(proc: &ProcDirectory) -> Vec<u8> {
     let threads = process.threads.lock().len();
     let size = proc.mapped_bytes();
     let (pages, stack) = (size / PAGE_SIZE, process.image.lock().stack_pointer.0);
+    let (state, _) = proc.state();
     let rest = " 0".repeat(24);
     format!(
-        "{tid} ({name}) R {parent} {group} {session} 0 -1 0 0 0 0 0 {user_time} 0 0 0 20 0 \
+        "{tid} ({name}) {state} {parent} {group} {session} 0 -1 0 0 0 0 0 {user_time} 0 0 0 20 0 \
          {threads} 0 0 {size} {pages} {} 0 0 {stack}{rest}\n",
         u64::MAX
     )
@@ -266,8 +309,9 @@ fn status(proc: &ProcDirectory) -> Vec<u8> {
     let (uid, gid) = (proc.kernel.0.config.uid, proc.kernel.0.config.gid);
     let size = proc.mapped_bytes() >> 10;
     let threads = proc.process.threads.lock().len();
+    let (state, meaning) = proc.state();
     format!(
-        "Name:\t{name}\nState:\tR (running)\nTgid:\t{pid}\nPid:\t{tid}\nPPid:\t{parent}\n\
+        "Name:\t{name}\nState:\t{state} ({meaning})\nTgid:\t{pid}\nPid:\t{tid}\nPPid:\t{parent}\n\
          TracerPid:\t0\nUid:\t{uid}\t{uid}\t{uid}\t{uid}\nGid:\t{gid}\t{gid}\t{gid}\t{gid}\n\
          VmSize:\t{size:>8} kB\nVmRSS:\t{size:>8} kB\nThreads:\t{threads}\n"
     )

@@ -2,20 +2,19 @@
 
 use std::sync::Arc;
 
-use super::{Directory, Kind, MemoryDirectory, MemoryFile, Storage};
+use super::{Directory, MemoryDirectory, Storage};
 use crate::errno::Result;
 use crate::file::Device;
+use crate::terminal::{CONTROLLING, MULTIPLEXER};
 
 /// The memory that the guest is told its machine has.
 pub const TOTAL_MEMORY: u64 = 8 << 30;
 
 pub fn devices(storage: &Arc<Storage>) -> Arc<MemoryDirectory> {
     populate(storage, |root| {
-        for (name, device) in Device::ALL {
-            let node = MemoryFile::new(storage, Kind::CharacterDevice, 0o666);
-            node.edit_metadata(|metadata| metadata.represents = device as u64);
-            root.add_file(name.as_bytes(), node)?;
-        }
+        let terminals = [("ptmx", MULTIPLEXER), ("tty", CONTROLLING)];
+        let simple = Device::ALL.map(|(name, device)| (name, device as u64));
+        simple.into_iter().chain(terminals).try_for_each(|(name, it)| root.add_device(name, it))?;
         for (name, target) in [("fd", ""), ("stdin", "/0"), ("stdout", "/1"), ("stderr", "/2")] {
             root.create_symlink(name.as_bytes(), format!("/proc/self/fd{target}").as_bytes())?;
         }

@@ -66,6 +66,7 @@ impl Location {
 }
 
 /// What a path names.
+#[derive(Clone)]
 pub enum Entry {
     /// A mount point, or a directory that was named by `.` or `..`.
     Directory(Arc<Location>),

@@ -142,7 +142,8 @@ pub fn load_bare(
 
 fn new_space(kernel: &Kernel, path: &[u8]) -> Result<AddressSpace, LoadError> {
     let memory = kernel.0.embedder.new_memory();
-    memory.map(AddressSpace::new).map_err(|reason| LoadError::new(path, Errno::ENOMEM, reason))
+    let space = memory.map(|memory| AddressSpace::new(memory, kernel.0.memory.share()));
+    space.map_err(|reason| LoadError::new(path, Errno::ENOMEM, reason))
 }
 
 fn finish(

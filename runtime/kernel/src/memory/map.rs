@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::{
-    Address, LOWEST_ADDRESS, MAPPING_TOP, MEMORY_SIZE, MappingInfo, PAGE_SIZE, Protection, Ptr,
+    Address, Budget, LOWEST_ADDRESS, MAPPING_TOP, MEMORY_SIZE, MappingInfo, PAGE_SIZE, Protection,
+    Ptr,
 };
 use crate::Errno;
 use crate::errno::{Result, ensure};
@@ -25,12 +26,14 @@ pub enum Placement {
 }
 
 /// Mappings by their first address. Neighbours that are alike are merged.
-#[derive(Default)]
-pub struct Map(pub BTreeMap<u64, MappingInfo>);
+pub struct Map {
+    pub by_start: BTreeMap<u64, MappingInfo>,
+    pub budget: Budget,
+}
 
 impl Map {
     pub fn containing(&self, address: u64) -> Option<&MappingInfo> {
-        let (_, mapping) = self.0.range(..=address).next_back()?;
+        let (_, mapping) = self.by_start.range(..=address).next_back()?;
         mapping.range.contains(&address).then_some(mapping)
     }
 
@@ -60,7 +63,7 @@ impl Map {
             return Vec::new();
         }
         let first = self.containing(range.start).map_or(range.start, |it| it.range.start);
-        self.0.range(first..range.end).map(|(_, mapping)| mapping.clipped(range)).collect()
+        self.by_start.range(first..range.end).map(|(_, mapping)| mapping.clipped(range)).collect()
     }
 
     /// The same, or `ENOMEM` if they leave a gap.
@@ -71,7 +74,7 @@ impl Map {
     }
 
     pub fn is_free(&self, range: &Range<u64>) -> bool {
-        let last = self.0.range(..range.end).next_back();
+        let last = self.by_start.range(..range.end).next_back();
         range.start >= LOWEST_ADDRESS
             && range.end <= MEMORY_SIZE
             && last.is_none_or(|(_, mapping)| mapping.range.end <= range.start)
@@ -79,7 +82,7 @@ impl Map {
 
     /// Chooses the range for a new mapping of whole pages.
     pub fn place(&self, placement: Placement, length: u64) -> Result<Range<u64>> {
-        ensure(self.0.len() < MOST_MAPPINGS, Errno::ENOMEM)?;
+        ensure(self.by_start.len() < MOST_MAPPINGS, Errno::ENOMEM)?;
         match placement {
             Placement::Anywhere => self.highest_gap(MAPPING_TOP, length),
             Placement::Low => self.highest_gap(2 << 30, length),
@@ -100,7 +103,7 @@ impl Map {
     }
 
     fn highest_gap(&self, mut end: u64, length: u64) -> Result<Range<u64>> {
-        for (_, below) in self.0.range(..end).rev() {
+        for (_, below) in self.by_start.range(..end).rev() {
             if below.range.end + length <= end {
                 break;
             }
@@ -112,26 +115,28 @@ impl Map {
     /// Removes a range that lies within one mapping.
     pub fn cut(&mut self, range: &Range<u64>) {
         let Some(whole) = self.containing(range.start).cloned() else { return };
-        self.0.remove(&whole.range.start);
+        self.budget.give_back(whole.clipped(range).cost());
+        self.by_start.remove(&whole.range.start);
         for rest in [whole.range.start..range.start, range.end..whole.range.end] {
             if !rest.is_empty() {
-                self.0.insert(rest.start, whole.clipped(&rest));
+                self.by_start.insert(rest.start, whole.clipped(&rest));
             }
         }
     }
 
     /// Adds a mapping in a free range.
     pub fn add(&mut self, mut mapping: MappingInfo) {
+        self.budget.take(mapping.cost());
         let end = mapping.range.end;
-        if let Some(next) = self.0.get(&end).filter(|next| mapping.continues_into(next)) {
+        if let Some(next) = self.by_start.get(&end).filter(|next| mapping.continues_into(next)) {
             mapping.range.end = next.range.end;
-            self.0.remove(&end);
+            self.by_start.remove(&end);
         }
-        match self.0.range_mut(..mapping.range.start).next_back() {
+        match self.by_start.range_mut(..mapping.range.start).next_back() {
             Some((_, previous)) if previous.continues_into(&mapping) => {
                 previous.range.end = mapping.range.end;
             }
-            _ => drop(self.0.insert(mapping.range.start, mapping)),
+            _ => drop(self.by_start.insert(mapping.range.start, mapping)),
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::ops::{BitOr, Range};
 use std::sync::Arc;
 
+use super::SharedFile;
 use crate::errno::Result;
 use crate::fs::{self, FileData, FileId};
 
@@ -48,17 +49,24 @@ pub struct MappedFile {
     pub offset: u64,
     pub(crate) data: Arc<dyn FileData>,
     pub(crate) id: FileId,
+    /// The pages of a shared mapping, on a host that can share them.
+    pub(crate) shared: Option<Arc<SharedFile>>,
 }
 
 impl MappedFile {
     pub(crate) fn new(path: &[u8], data: Arc<dyn FileData>) -> Result<Self> {
         let id = data.metadata()?.id();
-        Ok(Self { path: String::from_utf8_lossy(path).into(), offset: 0, data, id })
+        Ok(Self { path: String::from_utf8_lossy(path).into(), offset: 0, data, id, shared: None })
     }
 
     /// Identifies the file within this run.
     pub fn id(&self) -> (u64, u64) {
         self.id
+    }
+
+    /// Whether a store through another mapping changes this one.
+    pub fn is_aliased(&self) -> bool {
+        self.shared.is_some()
     }
 
     /// Reads from an offset in the file. There are fewer bytes than `size` only at its end.
@@ -110,6 +118,16 @@ impl MappingInfo {
 
     pub(super) fn length(&self) -> u64 {
         self.range.end - self.range.start
+    }
+
+    /// What it counts against the limit on memory. A range that is only reserved is free.
+    pub(super) fn cost(&self) -> u64 {
+        if self.pristine && self.file.is_none() { 0 } else { self.length() }
+    }
+
+    /// The shared pages that it shows, and the file that they stand for.
+    pub(super) fn aliased(&self) -> Option<(&Arc<SharedFile>, &MappedFile)> {
+        self.file.as_ref().and_then(|file| Some((file.shared.as_ref()?, file)))
     }
 
     /// Whether `next` can become part of this mapping.

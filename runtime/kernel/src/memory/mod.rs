@@ -1,16 +1,20 @@
 //! Guest memory: the map of an address space, and checked access to it.
 //!
-//! A guest address is an address in the embedder's one flat memory, so pages cannot be aliased.
-//! A file is copied in when it is mapped, and a shared mapping is copied back.
+//! A guest address is an address in the embedder's one flat memory, and a file is copied in when it
+//! is mapped. A shared mapping is `aliased` if the host can do that, and otherwise `copied` back.
 
+mod aliased;
+mod budget;
+mod copied;
 mod map;
 mod mapping;
 mod pointer;
 mod segments;
-mod shared;
 mod space;
 
-pub use map::Placement;
+pub use aliased::{SharedFile, SharedFiles};
+pub use budget::Budget;
+pub use map::{MOST_MAPPINGS, Placement};
 pub use mapping::{MappedFile, MappingInfo, Protection, Sharing};
 pub use pointer::{Address, Buffers, Ptr};
 pub use segments::Segments;

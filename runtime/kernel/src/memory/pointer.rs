@@ -124,16 +124,21 @@ impl<T> Default for Ptr<T> {
     }
 }
 
-/// The guest's side of a read or a write: ranges of its memory, taken as one.
-pub struct Buffers(Vec<(Address, usize)>);
+/// The guest's side of a read or a write.
+pub enum Buffers<'a> {
+    /// Ranges of its memory, taken as one.
+    Guest(Vec<(Address, usize)>),
+    /// What the kernel has read from one file, to be written to another.
+    Kernel(&'a [u8]),
+}
 
-impl Buffers {
+impl Buffers<'_> {
     /// The most that Linux moves in one call.
     const LONGEST: u64 = 0x7fff_f000;
     const MOST_RANGES: usize = 1024;
 
     pub fn single(address: Address, length: u64) -> Self {
-        Self(vec![(address, length.min(Self::LONGEST) as usize)])
+        Self::Guest(vec![(address, length.min(Self::LONGEST) as usize)])
     }
 
     /// Reads an array of `iovec`.
@@ -146,16 +151,23 @@ impl Buffers {
             room -= length;
             Ok((Address(address), length as usize))
         });
-        ranges.collect::<Result<_>>().map(Self)
+        ranges.collect::<Result<_>>().map(Self::Guest)
     }
 
     pub fn length(&self) -> usize {
-        self.0.iter().map(|(_, length)| length).sum()
+        match self {
+            Self::Guest(ranges) => ranges.iter().map(|(_, length)| length).sum(),
+            Self::Kernel(bytes) => bytes.len(),
+        }
     }
 
     /// Copies out at most `limit` bytes, from `offset` on.
     pub fn gather(&self, task: &Task, offset: usize, limit: usize) -> Result<Vec<u8>> {
-        let mut bytes = vec![0; limit.min(self.length() - offset)];
+        let length = limit.min(self.length() - offset);
+        if let Self::Kernel(bytes) = self {
+            return Ok(bytes[offset..][..length].to_vec());
+        }
+        let mut bytes = vec![0; length];
         let mut rest = &mut bytes[..];
         for (address, length) in self.parts(offset, rest.len()) {
             let (part, after) = rest.split_at_mut(length);
@@ -176,7 +188,8 @@ impl Buffers {
     }
 
     fn parts(&self, mut skip: usize, mut left: usize) -> impl Iterator<Item = (Address, usize)> {
-        self.0.iter().map(move |&(address, length)| {
+        let ranges = if let Self::Guest(ranges) = self { &ranges[..] } else { &[] };
+        ranges.iter().map(move |&(address, length)| {
             let skipped = skip.min(length);
             let taken = left.min(length - skipped);
             skip -= skipped;

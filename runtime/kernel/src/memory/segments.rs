@@ -119,6 +119,14 @@ impl Segments {
         Ok(address)
     }
 
+    /// A child that `fork` has made is attached wherever its parent is.
+    pub fn inherit(&self, parent: &Arc<AddressSpace>, child: &Arc<AddressSpace>) {
+        for Segment { attachments, .. } in self.0.lock().by_id.values_mut() {
+            let own = attachments.iter().filter(|(space, _)| space.as_ptr() == Arc::as_ptr(parent));
+            attachments.extend(own.map(|(_, at)| (Arc::downgrade(child), *at)).collect::<Vec<_>>());
+        }
+    }
+
     pub fn detach(&self, space: &AddressSpace, address: Address) -> Result<()> {
         let file =
             space.mapping_at(address).and_then(|mapping| mapping.file).ok_or(Errno::EINVAL)?;
@@ -132,18 +140,20 @@ impl Segments {
     pub fn read(&self, id: i32, offset: u64, buffer: &mut [u8]) -> Result<()> {
         let segment = self.get(id)?;
         segment.check_range(offset, buffer.len())?;
-        match segment.oldest_attachment() {
-            Some((space, address)) => space.read(address.plus(offset), buffer),
-            None => segment.file.data.read_at(offset, buffer).map(drop),
+        match (segment.oldest_attachment(), &segment.file.shared) {
+            (Some((space, address)), _) => space.read(address.plus(offset), buffer),
+            (None, Some(shared)) => shared.pages.read(offset, buffer),
+            (None, None) => segment.file.data.read_at(offset, buffer).map(drop),
         }
     }
 
     pub fn write(&self, id: i32, offset: u64, bytes: &[u8]) -> Result<()> {
         let segment = self.get(id)?;
         segment.check_range(offset, bytes.len())?;
-        match segment.oldest_attachment() {
-            Some((space, address)) => space.write(address.plus(offset), bytes),
-            None => segment.file.data.write_at(offset, bytes),
+        match (segment.oldest_attachment(), &segment.file.shared) {
+            (Some((space, address)), _) => space.write(address.plus(offset), bytes),
+            (None, Some(shared)) => shared.pages.write(offset, bytes),
+            (None, None) => segment.file.data.write_at(offset, bytes),
         }
     }
 }

@@ -6,9 +6,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use super::map::{MOST_MAPPINGS, Map, Placement};
-use super::{Address, MappedFile, MappingInfo, PAGE_SIZE, Protection, Ptr, Sharing, round_up};
+use super::{
+    Address, Budget, MappedFile, MappingInfo, PAGE_SIZE, Protection, Ptr, SharedFile, Sharing,
+    round_up,
+};
 use crate::errno::{Result, ensure};
-use crate::futex::Futexes;
 use crate::sync::Mutex;
 use crate::{CodeMapping, Errno, GuestMemory};
 
@@ -32,7 +34,6 @@ impl Request {
 
 pub struct AddressSpace {
     pub memory: Arc<dyn GuestMemory>,
-    pub futexes: Futexes,
     /// From the start of the heap to the program break.
     pub heap: Mutex<Range<u64>>,
     /// Spares ordinary reads and writes of files a search of the map.
@@ -41,13 +42,12 @@ pub struct AddressSpace {
 }
 
 impl AddressSpace {
-    pub fn new(memory: Arc<dyn GuestMemory>) -> Self {
+    pub fn new(memory: Arc<dyn GuestMemory>, budget: Budget) -> Self {
         Self {
             memory,
-            futexes: Futexes::default(),
             heap: Mutex::default(),
             has_shared_files: AtomicBool::new(false),
-            map: RwLock::default(),
+            map: RwLock::new(Map { by_start: Default::default(), budget }),
         }
     }
 
@@ -92,8 +92,21 @@ impl AddressSpace {
         self.view().containing(address.0).cloned()
     }
 
+    /// The shared pages that an address is in, and its offset in them.
+    pub fn shared_place(&self, address: Address) -> Option<(Arc<SharedFile>, u64)> {
+        let map = self.has_shared_files.load(Relaxed).then(|| self.view())?;
+        let mapping = map.containing(address.0)?;
+        let (shared, file) = mapping.aliased()?;
+        Some((shared.clone(), file.offset + (address.0 - mapping.range.start)))
+    }
+
+    /// The size of all mappings together.
+    pub fn size(&self) -> u64 {
+        self.view().by_start.values().map(MappingInfo::length).sum()
+    }
+
     pub fn mappings(&self) -> Vec<MappingInfo> {
-        self.view().0.values().cloned().collect()
+        self.view().by_start.values().cloned().collect()
     }
 
     /// Fails with `ENOMEM` unless all of some pages are mapped.
@@ -128,8 +141,11 @@ impl AddressSpace {
         let mut parts = map.covering(&range)?;
         let forbidden = |part: &MappingInfo| part.sharing == Sharing::ReadOnly;
         ensure(!(protection.is_writable() && parts.iter().any(forbidden)), Errno::EACCES)?;
-        ensure(map.0.len() < MOST_MAPPINGS, Errno::ENOMEM)?;
+        ensure(map.by_start.len() < MOST_MAPPINGS, Errno::ENOMEM)?;
         parts.retain(|part| part.protection != protection);
+        if protection.is_writable() {
+            map.budget.check(parts.iter().map(|part| part.length() - part.cost()).sum())?;
+        }
         for part in &mut parts {
             if part.protection.is_executable() {
                 self.memory.code_unmapped(part.range.clone());
@@ -234,9 +250,9 @@ impl AddressSpace {
 
     /// Copies the whole space into `memory`.
     pub fn fork(&self, memory: Arc<dyn GuestMemory>) -> Result<Self> {
-        let child = Self::new(memory);
+        let child = Self::new(memory, self.view().budget.share());
         child.heap.replace(self.heap.get());
-        for mapping in self.edit().0.values() {
+        for mapping in self.edit().by_start.values() {
             let copy = || self.copy_out(mapping, &*child.memory, mapping.range.start);
             child.insert(&mut child.edit(), mapping, copy)?;
         }
@@ -252,16 +268,23 @@ impl AddressSpace {
         fill: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
         let range = || mapping.range.clone();
-        let filled =
-            self.memory.protect(range(), Protection::READ_WRITE).map_err(|_| Errno::ENOMEM);
-        let filled = filled.and_then(|()| fill()).and_then(|()| match mapping.protection {
-            Protection::READ_WRITE => Ok(()),
-            other => self.memory.protect(range(), other).map_err(|_| Errno::ENOMEM),
-        });
+        let protect = |to| self.memory.protect(range(), to).map_err(|_| Errno::ENOMEM);
+        map.budget.check(mapping.cost())?;
+        let filled = match mapping.aliased() {
+            Some((shared, file)) => {
+                shared.load(&*file.data, file.offset..file.offset + mapping.length())?;
+                self.memory
+                    .share(range(), &*shared.pages, file.offset)
+                    .map_err(|_| Errno::ENOMEM)?;
+                protect(mapping.protection)
+            }
+            None => protect(Protection::READ_WRITE).and_then(|()| fill()).and_then(|()| {
+                let is_right = mapping.protection == Protection::READ_WRITE;
+                if is_right { Ok(()) } else { protect(mapping.protection) }
+            }),
+        };
         if filled.is_err() {
-            self.memory.discard(range());
-            let _ = self.memory.protect(range(), Protection::NONE);
-            return filled;
+            return self.clear(mapping).and(filled);
         }
         if mapping.sharing != Sharing::Private && mapping.file.is_some() {
             self.has_shared_files.store(true, Relaxed);
@@ -272,15 +295,25 @@ impl AddressSpace {
 
     fn remove(&self, map: &mut Map, range: &Range<u64>) -> Result<()> {
         for part in map.overlapping(range) {
-            ensure(map.0.len() <= MOST_MAPPINGS, Errno::ENOMEM)?;
+            ensure(map.by_start.len() <= MOST_MAPPINGS, Errno::ENOMEM)?;
             if part.protection.is_executable() {
                 self.memory.code_unmapped(part.range.clone());
             }
             // `munmap` has no way to report that the file could not be written.
             let _ = self.write_back(&part);
-            self.memory.protect(part.range.clone(), Protection::NONE).map_err(|_| Errno::ENOMEM)?;
-            self.memory.discard(part.range.clone());
+            self.clear(&part)?;
             map.cut(&part.range);
+        }
+        Ok(())
+    }
+
+    /// Leaves a mapping's pages as unmapped ones are.
+    fn clear(&self, mapping: &MappingInfo) -> Result<()> {
+        let range = mapping.range.clone();
+        self.memory.protect(range.clone(), Protection::NONE).map_err(|_| Errno::ENOMEM)?;
+        match mapping.aliased() {
+            Some(_) => self.memory.unshare(range).map_err(|_| Errno::ENOMEM)?,
+            None => self.memory.discard(range),
         }
         Ok(())
     }

@@ -14,6 +14,7 @@ impl Process {
             self.kill(Exit::Signal(signal));
             return;
         }
+        self.apply_job_signal(signal);
         let is_blocked = || self.all_threads().iter().any(|it| it.mask.get().contains(signal));
         if !self.actions.get(signal).ignores(signal) || is_blocked() {
             self.pending.push(info);
@@ -23,6 +24,10 @@ impl Process {
     }
 
     pub fn send_to_thread(&self, thread: &Thread, info: SignalInfo) {
+        if info.signal() == Signal::KILL {
+            return self.send(info);
+        }
+        self.apply_job_signal(info.signal());
         thread.pending.push(info);
         self.signalled.wake_all();
         thread.wake();
@@ -46,11 +51,22 @@ impl Process {
     pub fn set_action(&self, signal: Signal, action: Action) {
         self.actions.set(signal, action);
         if action.ignores(signal) {
-            let threads = self.all_threads();
-            for pending in threads.iter().map(|thread| &thread.pending).chain([&self.pending]) {
-                while pending.take(SignalSet::of(signal)).is_some() {}
-            }
+            self.discard_pending(SignalSet::of(signal));
         }
+    }
+
+    pub(super) fn discard_pending(&self, signals: SignalSet) {
+        let threads = self.all_threads();
+        for pending in threads.iter().map(|thread| &thread.pending).chain([&self.pending]) {
+            while pending.take(signals).is_some() {}
+        }
+    }
+
+    /// Whether the signal would end or stop the process at once.
+    pub fn leaves_to_default(&self, signal: Signal) -> bool {
+        let action = self.actions.get(signal);
+        let is_heard = self.all_threads().iter().any(|it| !it.mask.get().contains(signal));
+        is_heard && !action.is_handler() && !action.ignores(signal)
     }
 }
 
@@ -86,8 +102,14 @@ impl Task {
         result
     }
 
-    /// Acts on the unblocked signals that have no handler.
+    /// Whether the signal is blocked or ignored.
+    pub(crate) fn disregards(&self, signal: Signal) -> bool {
+        self.thread.mask.get().contains(signal) || self.process.actions.get(signal).ignores(signal)
+    }
+
+    /// Acts on the unblocked signals that have no handler. It sleeps while the process is stopped.
     pub(crate) fn take_default_actions(&self) {
+        self.wait_while_stopped();
         let unhandled = !self.thread.mask.get() & !self.process.actions.handled.get();
         while let Some(info) = self.take_signal(unhandled) {
             let signal = info.signal();
@@ -95,8 +117,12 @@ impl Task {
             if action.is_handler() {
                 // Another thread has just installed it.
                 return self.thread.pending.push(info);
-            } else if !action.ignores(signal) {
-                self.die(signal);
+            }
+            self.trace(|| format!("--- {signal} ---"));
+            match () {
+                () if action.ignores(signal) => {}
+                () if SignalSet::STOPPING.contains(signal) => self.stop_process(signal),
+                () => self.die(signal),
             }
         }
     }
@@ -175,6 +201,10 @@ impl Task {
             Fault::GeneralProtection => (Signal::SEGV, SignalInfo::FROM_KERNEL, 0),
             Fault::IllegalInstruction => (Signal::ILL, ILL_ILLOPN, registers.rip),
             Fault::Divide => (Signal::FPE, FPE_INTDIV, registers.rip),
+            Fault::Float { exceptions, .. } => {
+                let code = FPE_CODES.get(exceptions.trailing_zeros() as usize);
+                (Signal::FPE, code.copied().unwrap_or_default(), registers.rip)
+            }
             Fault::Breakpoint => (Signal::TRAP, SignalInfo::FROM_KERNEL, 0),
         };
         if self.deliverable().contains(signal) {
@@ -196,6 +226,7 @@ impl Task {
             // Another thread has just removed it.
             return self.thread.pending.push(info);
         }
+        self.trace(|| format!("--- {signal} ---"));
         let mask = self.thread.mask.get();
         let mask_on_return = self.saved_mask.take().unwrap_or(mask);
         if frame::enter_handler(self, registers, &action, info, mask_on_return, fault).is_err() {
@@ -213,3 +244,5 @@ const SEGV_MAPERR: i32 = 1;
 const SEGV_ACCERR: i32 = 2;
 const ILL_ILLOPN: i32 = 2;
 const FPE_INTDIV: i32 = 1;
+/// For an invalid operation, a denormal, a division by zero, an overflow, an underflow and a rounding.
+const FPE_CODES: [i32; 6] = [7, 5, 3, 4, 5, 6];

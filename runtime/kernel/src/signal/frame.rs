@@ -114,6 +114,7 @@ pub(super) fn enter_handler(
         Some(Fault::Breakpoint) => (3, 0, 0),
         Some(Fault::IllegalInstruction) => (6, 0, 0),
         Some(Fault::GeneralProtection) => (13, 0, 0),
+        Some(Fault::Float { is_x87, .. }) => (if is_x87 { 16 } else { 19 }, 0, 0),
         Some(Fault::Read(address)) => (14, 0x4, address),
         Some(Fault::Write(address)) => (14, 0x6, address),
         Some(Fault::Execute(address)) => (14, 0x14, address),

@@ -2,6 +2,7 @@
 
 mod deliver;
 mod frame;
+mod jobs;
 mod timers;
 
 use std::fmt;
@@ -12,12 +13,13 @@ use std::sync::atomic::Ordering::SeqCst;
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 pub use frame::{AlternateStack, leave_handler};
+pub use jobs::ChildEvent;
 pub use timers::{Notification, Timer, TimerId, Timers};
 
+use crate::Errno;
 use crate::errno::{Result, ensure};
 use crate::process::Pid;
 use crate::sync::Mutex;
-use crate::{Errno, Exit};
 
 /// A signal number, from 1 to 64.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,10 +63,8 @@ impl Signal {
         self.0 >= 32
     }
 
-    /// Processes cannot be stopped, so the signals that would stop one are among these.
     fn is_ignored_by_default(self) -> bool {
         matches!(self, Self::CHLD | Self::CONT | Self::URG | Self::WINCH)
-            || matches!(self, Self::STOP | Self::TSTP | Self::TTIN | Self::TTOU)
     }
 }
 
@@ -74,6 +74,8 @@ pub struct SignalSet(u64);
 
 impl SignalSet {
     pub const UNBLOCKABLE: Self = Self(Self::of(Signal::KILL).0 | Self::of(Signal::STOP).0);
+    /// `SIGSTOP`, `SIGTSTP`, `SIGTTIN` and `SIGTTOU`, which are neighbours.
+    const STOPPING: Self = Self(0b1111 * Self::of(Signal::STOP).0);
 
     pub const fn of(signal: Signal) -> Self {
         Self(1 << (signal.0 - 1))
@@ -162,16 +164,22 @@ impl SignalInfo {
         Self::new(signal, 0, pid as u64 | u64::from(uid) << 32, 0)
     }
 
-    pub fn child_ended(pid: Pid, uid: u32, exit: &Exit) -> Self {
-        const EXITED: i32 = 1;
-        const KILLED: i32 = 2;
-        let (code, status) = match exit {
-            Exit::Code(code) => (EXITED, (*code).into()),
-            killed => (KILLED, killed.wait_status() as u64),
-        };
-        let mut info = Self::from_process(Signal::CHLD, pid, uid).with_code(code);
-        info.details[1] = status;
-        info
+    pub fn from_kernel(signal: Signal) -> Self {
+        Self::new(signal, Self::FROM_KERNEL, 0, 0)
+    }
+
+    /// As `struct signalfd_siginfo`, which has a place of its own for every field of the union.
+    pub fn flattened(&self) -> [u32; 32] {
+        let [first, second] = [0, 1].map(|at| [0, 32].map(|bit| (self.details[at] >> bit) as u32));
+        let mut words = [0; 32];
+        words[..3].copy_from_slice(&[self.number, self.errno, self.code].map(i32::cast_unsigned));
+        let (id, detail) = if self.code == Self::FROM_TIMER { (6, 8) } else { (3, 4) };
+        [words[id], words[detail]] = first;
+        match self.signal() {
+            Signal::CHLD => words[10] = second[0],
+            _ => words[11..14].copy_from_slice(&[second[0], second[0], second[1]]),
+        }
+        words
     }
 
     pub fn with_code(self, code: i32) -> Self {
@@ -238,6 +246,7 @@ impl Action {
     const DEFAULT: u64 = 0;
     const IGNORE: u64 = 1;
 
+    const NO_STOPS: u64 = 1;
     const NO_ZOMBIES: u64 = 2;
     const ON_STACK: u64 = 0x0800_0000;
     const RESTART: u64 = 0x1000_0000;
@@ -292,6 +301,10 @@ impl Actions {
         while let Some(signal) = self.handled.get().lowest() {
             self.set(signal, Action::default());
         }
+    }
+
+    fn hears_of_stops(&self) -> bool {
+        !self.get(Signal::CHLD).has(Action::NO_STOPS)
     }
 
     /// Whether children vanish as they end, with no `wait`.

@@ -127,7 +127,7 @@ impl Process {
         });
         for (id, overruns, Notification { signal, value, thread }) in fired {
             let info = match id {
-                TimerId::Interval(_) => SignalInfo::new(signal, SignalInfo::FROM_KERNEL, 0, 0),
+                TimerId::Interval(_) => SignalInfo::from_kernel(signal),
                 TimerId::Posix(id) => {
                     let (id, overruns) = (id as u64, overruns as u64);
                     let value = value.unwrap_or(id);

@@ -136,6 +136,7 @@ const F_SETLKW: u32 = 7;
 const F_OFD_GETLK: u32 = 36;
 const F_OFD_SETLKW: u32 = 38;
 const F_DUPFD_CLOEXEC: u32 = 1030;
+const F_SETPIPE_SZ: u32 = 1031;
 const F_GETPIPE_SZ: u32 = 1032;
 
 pub fn fcntl(task: &Task, fd: Fd, command: u32, argument: u64) -> Result<u32> {
@@ -150,7 +151,8 @@ pub fn fcntl(task: &Task, fd: Fd, command: u32, argument: u64) -> Result<u32> {
         }
         F_GETFD => return Ok((*files().close_on_exec(fd)?).into()),
         F_GETFL => return Ok(file.flags()),
-        F_GETPIPE_SZ => {
+        F_SETPIPE_SZ if argument > PIPE_CAPACITY as u64 => return Err(Errno::EPERM),
+        F_GETPIPE_SZ | F_SETPIPE_SZ => {
             return file.get::<PipeEnd>().map(|_| PIPE_CAPACITY as u32).ok_or(Errno::EBADF);
         }
         F_SETFD => *files().close_on_exec(fd)? = argument & 1 != 0,

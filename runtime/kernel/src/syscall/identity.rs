@@ -36,7 +36,14 @@ pub fn getpgid(task: &Task, pid: Pid) -> Result<Pid> {
 pub fn setpgid(task: &Task, pid: Pid, group: Pid) -> Result<()> {
     ensure(group >= 0, Errno::EINVAL)?;
     let process = process_of(task, pid)?;
-    process.group.store(if group == 0 { process.pid } else { group }, SeqCst);
+    let is_child = process.parent.load(SeqCst) == task.pid();
+    ensure(is_child || process.pid == task.pid(), Errno::ESRCH)?;
+    let (session, group) = (getsid(task, 0)?, if group == 0 { process.pid } else { group });
+    let is_in_session = |it: &Arc<Process>| it.session.load(SeqCst) == session;
+    let table = task.system().processes.lock();
+    let exists = group == process.pid || table.members_of(group).iter().any(is_in_session);
+    ensure(exists && is_in_session(&process) && !process.leads_session(), Errno::EPERM)?;
+    process.group.store(group, SeqCst);
     Ok(())
 }
 
@@ -45,7 +52,9 @@ pub fn getsid(task: &Task, pid: Pid) -> Result<Pid> {
 }
 
 pub fn setsid(task: &Task) -> Result<Pid> {
-    ensure(task.process.group.swap(task.pid(), SeqCst) != task.pid(), Errno::EPERM)?;
+    let table = task.system().processes.lock();
+    ensure(table.members_of(task.pid()).is_empty(), Errno::EPERM)?;
+    task.process.group.store(task.pid(), SeqCst);
     task.process.session.store(task.pid(), SeqCst);
     Ok(task.pid())
 }
@@ -64,6 +73,19 @@ pub fn getresuid(task: &Task, real: Ptr<u32>, effective: Ptr<u32>, saved: Ptr<u3
 
 pub fn getresgid(task: &Task, real: Ptr<u32>, effective: Ptr<u32>, saved: Ptr<u32>) -> Result<()> {
     [real, effective, saved].iter().try_for_each(|out| out.write(task, &getgid(task)?))
+}
+
+/// The guest has no capabilities.
+pub fn capget(task: &Task, version: Ptr<u32>, sets: Ptr<[u32; 3]>) -> Result<()> {
+    const FIRST: u32 = 0x1998_0330;
+    const SECOND: u32 = 0x2007_1026;
+    const THIRD: u32 = 0x2008_0522;
+    match version.read(task)? {
+        SECOND | THIRD | FIRST if sets.is_null() => Ok(()),
+        FIRST => sets.write(task, &[0; 3]),
+        SECOND | THIRD => sets.write_array(task, &[[0; 3]; 2]),
+        _ => version.write(task, &THIRD).and(ensure(sets.is_null(), Errno::EINVAL)),
+    }
 }
 
 /// There are no supplementary groups.

@@ -1,10 +1,12 @@
 //! Mapping memory, and System V shared memory.
 
+use super::system::address_space_limit;
 use crate::errno::{Result, ensure};
 use crate::file::{Device, Fd};
 use crate::fs::{FileData, Kind, MemoryFile};
 use crate::memory::{
-    Address, MEMORY_SIZE, MappedFile, PAGE_SIZE, Placement, Protection, Ptr, Request, Sharing,
+    Address, MEMORY_SIZE, MappedFile, PAGE_SIZE, Placement, Protection, Ptr, Request, SharedFile,
+    Sharing,
 };
 use crate::{Errno, Task};
 
@@ -37,7 +39,10 @@ pub fn mmap(
     if has(MAP_SHARED) {
         request.sharing = Sharing::WriteBack;
     }
-    let space = task.space();
+    if !has(MAP_FIXED) {
+        check_growth(task, length)?;
+    }
+    let system = task.system();
     let file = (!has(MAP_ANONYMOUS)).then(|| task.file(fd)).transpose()?;
     if let Some(file) = file.filter(|file| file.get() != Some(&Device::Zero)) {
         ensure(file.is_readable(), Errno::EACCES)?;
@@ -46,11 +51,30 @@ pub fn mmap(
             request.sharing = Sharing::ReadOnly;
         }
         let data = file.data().map_err(|_| Errno::ENODEV)?.clone();
-        let mapped = MappedFile { offset, ..MappedFile::new(&file.path, data)? };
-        space.write_back_file(mapped.id, offset..offset.saturating_add(length))?;
+        let mut mapped = MappedFile { offset, ..MappedFile::new(&file.path, data)? };
+        task.settle_file(mapped.id, offset..offset.saturating_add(length))?;
+        if has(MAP_SHARED) {
+            system.shared_files.share(&*system.host, &mut mapped, request.sharing)?;
+        }
         request.file = Some(mapped);
+    } else if has(MAP_SHARED) {
+        request.file = Some(zeroes(task, "/dev/zero", 0)?).filter(MappedFile::is_aliased);
     }
-    space.map(request)
+    task.space().map(request)
+}
+
+/// A file with no name, to be mapped shared.
+fn zeroes(task: &Task, label: &str, size: u64) -> Result<MappedFile> {
+    let system = task.system();
+    let contents = MemoryFile::new(&system.files.storage, Kind::Regular, 0o600);
+    contents.set_size(size)?;
+    let file = MappedFile::new(format!("{label} (deleted)").as_bytes(), contents)?;
+    Ok(MappedFile { shared: SharedFile::new(&*system.host)?, ..file })
+}
+
+fn check_growth(task: &Task, growth: u64) -> Result<()> {
+    let fits = |limit| growth == 0 || task.space().size().saturating_add(growth) <= limit;
+    ensure(address_space_limit(task).is_none_or(fits), Errno::ENOMEM)
 }
 
 pub fn munmap(task: &Task, address: Address, length: u64) -> Result<()> {
@@ -79,11 +103,14 @@ pub fn mremap(
         MOVE_TO_TARGET => Some(Placement::Replacing(target)),
         _ => return Err(Errno::EINVAL),
     };
+    check_growth(task, length.saturating_sub(old_length))?;
     task.space().remap(address, old_length, length, placement)
 }
 
 pub fn brk(task: &Task, address: Address) -> Result<Address> {
-    Ok(task.space().set_break(address))
+    let end = task.space().heap.get().end;
+    let fits = check_growth(task, address.0.saturating_sub(end)).is_ok();
+    Ok(if fits { task.space().set_break(address) } else { Address(end) })
 }
 
 pub fn madvise(task: &Task, address: Address, length: u64, advice: u32) -> Result<()> {
@@ -119,10 +146,7 @@ pub fn shmget(task: &Task, key: i32, size: u64, flags: u32) -> Result<i32> {
     }
     ensure(key == PRIVATE || flags & CREATE != 0, Errno::ENOENT)?;
     ensure((1..=MEMORY_SIZE).contains(&size), Errno::EINVAL)?;
-    let contents = MemoryFile::new(&system.files.storage, Kind::Regular, 0o600);
-    contents.set_size(size)?;
-    let file = MappedFile::new(format!("/SYSV{key:08x} (deleted)").as_bytes(), contents)?;
-    system.segments.create(key, flags & 0o777, file)
+    system.segments.create(key, flags & 0o777, zeroes(task, &format!("/SYSV{key:08x}"), size)?)
 }
 
 pub fn shmat(task: &Task, id: i32, address: Address, flags: u32) -> Result<Address> {

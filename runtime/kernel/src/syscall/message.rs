@@ -19,6 +19,7 @@ const MSG_TRUNC: u32 = 0x20;
 const MSG_DONTWAIT: u32 = 0x40;
 const MSG_WAITALL: u32 = 0x100;
 const MSG_NOSIGNAL: u32 = 0x4000;
+const MSG_WAITFORONE: u32 = 0x1_0000;
 const MSG_CMSG_CLOEXEC: u32 = 0x4000_0000;
 const SCM_RIGHTS: i32 = 1;
 const LONGEST_CONTROL: usize = 2048;
@@ -37,7 +38,7 @@ pub struct Message {
 }
 
 impl Message {
-    fn buffers(&self, task: &Task) -> Result<Buffers> {
+    fn buffers(&self, task: &Task) -> Result<Buffers<'static>> {
         Buffers::vector(task, self.ranges.cast(), self.range_count as usize)
     }
 }
@@ -82,7 +83,13 @@ fn send(
     ensure(flags & MSG_OOB == 0, Errno::EOPNOTSUPP)?;
     let to = (!to.is_null() && length > 0).then(|| read_address(task, to, length)).transpose()?;
     let sent = with_socket(task, fd, |socket, file| {
-        socket.send(task, from, extras, to, patience(socket.send_patience(task, file), flags))
+        socket.transport.send(
+            task,
+            from,
+            extras,
+            to,
+            patience(socket.send_patience(task, file), flags),
+        )
     });
     if sent == Err(Errno::EPIPE) && flags & MSG_NOSIGNAL == 0 {
         task.raise(Signal::PIPE);
@@ -123,12 +130,14 @@ fn receive(task: &Task, fd: Fd, into: &Buffers, flags: u32) -> Result<Received> 
     with_socket(task, fd, |socket, file| {
         let (room, peek) = (into.length(), flags & MSG_PEEK != 0);
         let patience = patience(socket.receive_patience(task, file), flags);
-        let Packet { bytes, files, sender } = socket.receive(task, room, peek, patience)?;
+        let Packet { bytes, files, sender } =
+            socket.transport.receive(task, room, peek, patience)?;
         into.scatter(task, 0, &bytes)?;
         let mut count = if flags & MSG_TRUNC != 0 { bytes.len() } else { bytes.len().min(room) };
         if flags & MSG_WAITALL != 0 && socket.kind == SocketKind::Stream && !peek && count > 0 {
             let more = transfer(room - count, |done| {
-                let bytes = socket.receive(task, room - count - done, false, patience)?.bytes;
+                let bytes =
+                    socket.transport.receive(task, room - count - done, false, patience)?.bytes;
                 into.scatter(task, count + done, &bytes).map(|()| bytes.len())
             });
             count += more.unwrap_or(0);
@@ -174,4 +183,49 @@ pub fn recvmsg(task: &Task, fd: Fd, pointer: Ptr<Message>, flags: u32) -> Result
     pointer.write(task, &message)?;
     let name_length = pointer.address().plus(offset_of!(Message, name_length) as u64).cast();
     write_sized(task, &received.sender, message.name, name_length).map(|()| received.count)
+}
+
+/// `struct mmsghdr`.
+#[repr(C)]
+pub struct CountedMessage {
+    message: Message,
+    length: u32,
+}
+
+pub fn sendmmsg(
+    task: &Task,
+    fd: Fd,
+    messages: Ptr<CountedMessage>,
+    count: u32,
+    flags: u32,
+) -> Result<usize> {
+    for_each_message(task, messages, count, |message, _| sendmsg(task, fd, message, flags))
+}
+
+pub fn recvmmsg(
+    task: &Task,
+    fd: Fd,
+    messages: Ptr<CountedMessage>,
+    count: u32,
+    flags: u32,
+) -> Result<usize> {
+    for_each_message(task, messages, count, |message, index| {
+        let has_enough = index > 0 && flags & MSG_WAITFORONE != 0;
+        recvmsg(task, fd, message, flags | if has_enough { MSG_DONTWAIT } else { 0 })
+    })
+}
+
+fn for_each_message(
+    task: &Task,
+    messages: Ptr<CountedMessage>,
+    count: u32,
+    step: impl Fn(Ptr<Message>, usize) -> Result<usize>,
+) -> Result<usize> {
+    const MOST_MESSAGES: u32 = 1024;
+    transfer(count.min(MOST_MESSAGES) as usize, |index| {
+        let entry = messages.at(index).address();
+        let length = step(entry.cast(), index)? as u32;
+        entry.plus(offset_of!(CountedMessage, length) as u64).cast().write(task, &length)?;
+        Ok(1)
+    })
 }

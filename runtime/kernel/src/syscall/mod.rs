@@ -16,6 +16,8 @@ mod system;
 mod table;
 mod thread;
 mod time;
+mod trace;
+pub mod vsyscall;
 
 use std::fmt::Write;
 use std::sync::atomic::Ordering::Relaxed;
@@ -92,7 +94,7 @@ fn run(number: u64, call: Call) -> Result<Result<Outcome>, Ended> {
 
     let result = match table::lookup(number) {
         Some(syscall) if syscall.support != Support::Missing && system.config.trace_syscalls => {
-            trace(syscall, call)
+            trace::run(syscall, call)
         }
         Some(syscall) if syscall.support != Support::Missing => (syscall.run)(call),
         missing => {
@@ -105,21 +107,6 @@ fn run(number: u64, call: Call) -> Result<Result<Outcome>, Ended> {
         }
     };
     task.checkpoint().map(|()| result)
-}
-
-/// Runs a syscall and describes it, as `strace` would.
-fn trace(syscall: &Syscall, call: Call) -> Result<Outcome> {
-    let task = call.task;
-    let arguments = (syscall.describe)(task, call.arguments).join(", ");
-    let result = (syscall.run)(call);
-    let returned = match result {
-        Ok(Outcome::Value(value)) => handler::describe_number(value),
-        Ok(Outcome::Diverted(_)) => "?".into(),
-        Err(error) => format!("-1 {error:?} ({error})"),
-    };
-    let (tid, now, name) = (task.tid(), task.now().as_secs_f64(), syscall.name);
-    task.system().embedder.trace(&format!("[{tid}] {now:.6} {name}({arguments}) = {returned}"));
-    result
 }
 
 /// Describes the support for every syscall, in Markdown.

@@ -56,7 +56,7 @@ pub fn openat(task: &Task, directory: Fd, path: Path, flags: u32, mode: u32) -> 
 
 pub fn truncate(task: &Task, path: Path, size: i64) -> Result<()> {
     ensure(size >= 0, Errno::EINVAL)?;
-    resolve(task, Fd::CWD, path, 0)?.open_data(true)?.set_size(size as u64)
+    task.resize_file(&*resolve(task, Fd::CWD, path, 0)?.open_data(true)?, size as u64)
 }
 
 pub fn getcwd(task: &Task, buffer: Address, room: usize) -> Result<usize> {
@@ -149,7 +149,8 @@ pub fn readlinkat(
     room: i32,
 ) -> Result<usize> {
     ensure(room > 0, Errno::EINVAL)?;
-    let mut target = resolve_name(task, directory, path)?.read_link()?;
+    let flags = AT_SYMLINK_NOFOLLOW | if directory == Fd::CWD { 0 } else { AT_EMPTY_PATH };
+    let mut target = resolve(task, directory, path, flags)?.read_link()?;
     target.truncate(room as usize);
     buffer.write(task, &target).map(|()| target.len())
 }

@@ -6,12 +6,14 @@ use std::sync::atomic::Ordering::SeqCst;
 use zerocopy::FromZeros;
 
 use super::handler::Path;
+use super::path::AT_EMPTY_PATH;
 use super::system::{ResourceUsage, resource_usage};
 use crate::errno::{Result, ensure};
+use crate::file::Fd;
 use crate::loader::{self, ARGUMENT_SPACE, Invocation};
 use crate::memory::{Address, Ptr};
 use crate::process::{Pid, Process};
-use crate::signal::SignalInfo;
+use crate::signal::{ChildEvent, SignalInfo};
 use crate::time::duration_of_ticks;
 use crate::{Cpu, Diversion, Errno, Exit, Registers, Task};
 
@@ -56,7 +58,9 @@ pub fn clone(
         0 if has(CLONE_VM) => task.new_child(task.space())?,
         0 => {
             let memory = task.system().embedder.new_memory().map_err(|_| Errno::ENOMEM)?;
-            task.new_child(Arc::new(task.space().fork(memory)?))?
+            let space = Arc::new(task.space().fork(memory)?);
+            task.system().segments.inherit(&task.space(), &space);
+            task.new_child(space)?
         }
         _ => return Err(Errno::EINVAL),
     };
@@ -102,8 +106,28 @@ pub fn execve(
     arguments: Ptr<Address>,
     environment: Ptr<Address>,
 ) -> Result<Diversion> {
+    execveat(task, cpu, Fd::CWD, path, arguments, environment, 0)
+}
+
+pub fn execveat(
+    task: &Task,
+    cpu: &mut dyn Cpu,
+    directory: Fd,
+    path: Path,
+    arguments: Ptr<Address>,
+    environment: Ptr<Address>,
+    flags: u32,
+) -> Result<Diversion> {
+    let mut path = path.read(task)?;
+    ensure(!path.is_empty() || flags & AT_EMPTY_PATH != 0, Errno::ENOENT)?;
+    if directory != Fd::CWD && !path.starts_with(b"/") {
+        task.file(directory)?;
+        // As on Linux, this is the name that a script's interpreter is given.
+        let separator = if path.is_empty() { "" } else { "/" };
+        path.splice(..0, format!("/dev/fd/{}{separator}", directory.0).bytes());
+    }
     let invocation = Invocation {
-        path: path.read(task)?,
+        path,
         arguments: read_strings(task, arguments)?,
         environment: read_strings(task, environment)?,
     };
@@ -131,6 +155,9 @@ pub fn exit_group(task: &Task, code: i32) -> Result<Diversion> {
 }
 
 const NO_HANG: u32 = 1;
+const STOPPED: u32 = 2;
+const ENDED: u32 = 4;
+const CONTINUED: u32 = 8;
 const LEAVE_WAITABLE: u32 = 0x0100_0000;
 
 pub fn wait4(
@@ -140,10 +167,9 @@ pub fn wait4(
     options: u32,
     usage: Ptr<ResourceUsage>,
 ) -> Result<Pid> {
-    let Some((child, exit)) = wait_for_child(task, pid, options & NO_HANG, usage)? else {
-        return Ok(0);
-    };
-    status.write_optional(task, &exit.wait_status()).map(|()| child)
+    let options = options & (NO_HANG | STOPPED | CONTINUED) | ENDED;
+    let Some((child, event)) = wait_for_child(task, pid, options, usage)? else { return Ok(0) };
+    status.write_optional(task, &event.wait_status()).map(|()| child)
 }
 
 pub fn waitid(
@@ -154,6 +180,7 @@ pub fn waitid(
     options: u32,
     usage: Ptr<ResourceUsage>,
 ) -> Result<()> {
+    ensure(options & (STOPPED | ENDED | CONTINUED) != 0, Errno::EINVAL)?;
     let selector = match kind {
         0 => -1,
         1 if id > 0 => id,
@@ -161,7 +188,7 @@ pub fn waitid(
         _ => return Err(Errno::EINVAL),
     };
     let info = match wait_for_child(task, selector, options, usage)? {
-        Some((child, exit)) => SignalInfo::child_ended(child, task.system().config.uid, &exit),
+        Some((child, event)) => event.info(child, task.system().config.uid),
         None => SignalInfo::new_zeroed(),
     };
     out.write_optional(task, &info)
@@ -183,24 +210,40 @@ fn wait_for_child(
     selector: Pid,
     options: u32,
     usage: Ptr<ResourceUsage>,
-) -> Result<Option<(Pid, Exit)>> {
+) -> Result<Option<(Pid, ChildEvent)>> {
     let reap = || {
         let mut table = task.system().processes.lock();
         let mut children = table.all();
         children.retain(|it| it.parent.load(SeqCst) == task.pid() && selects(task, selector, it));
         ensure(!children.is_empty(), Errno::ECHILD)?;
-        let ended = children.into_iter().find(|child| child.is_zombie.load(SeqCst));
-        if let Some(child) = ended.as_ref().filter(|_| options & LEAVE_WAITABLE == 0) {
+        let found = children.into_iter().find_map(|it| Some((take_event(&it, options)?, it)));
+        if let Some((ChildEvent::Ended(_), child)) = &found
+            && options & LEAVE_WAITABLE == 0
+        {
             table.by_pid.remove(&child.pid);
         }
-        Ok(ended)
+        Ok(found)
     };
-    let ended = task.wait(None, |waiter| {
+    let found = task.wait(None, |waiter| {
         waiter.watch(&task.process.changed);
         Some(reap())
             .filter(|found: &Result<_>| options & NO_HANG != 0 || !matches!(found, Ok(None)))
     })??;
-    let Some(child) = ended else { return Ok(None) };
+    let Some((event, child)) = found else { return Ok(None) };
     usage.write_optional(task, &resource_usage(duration_of_ticks(child.ticks.load(SeqCst))))?;
-    Ok(child.exit.get().map(|exit| (child.pid, exit)))
+    Ok(Some((child.pid, event)))
+}
+
+/// What has happened to a child, if the options ask for that.
+fn take_event(child: &Process, options: u32) -> Option<ChildEvent> {
+    if child.is_zombie.load(SeqCst) {
+        return child.exit.get().filter(|_| options & ENDED != 0).map(ChildEvent::Ended);
+    }
+    let mut unreported = child.unreported.lock();
+    let option = if *unreported == Some(ChildEvent::Continued) { CONTINUED } else { STOPPED };
+    match options & LEAVE_WAITABLE {
+        _ if options & option == 0 => None,
+        0 => unreported.take(),
+        _ => unreported.clone(),
+    }
 }

@@ -1,7 +1,10 @@
 //! Handling, masking, sending and awaiting signals.
 
+use super::descriptor::install_anonymous;
 use super::process::selects;
 use crate::errno::{Result, ensure};
+use crate::file::{Fd, O_CLOEXEC, O_NONBLOCK, SignalFd};
+use crate::fs::Kind;
 use crate::memory::Ptr;
 use crate::process::Pid;
 use crate::signal::{self, Action, AlternateStack, SignalInfo, SignalSet};
@@ -88,6 +91,25 @@ pub fn rt_sigtimedwait(
     let info = taken
         .map_err(|it| if it == Errno::ETIMEDOUT { Errno::EAGAIN } else { it.without_restart() })?;
     out.write_optional(task, &info).map(|()| info.signal().number().into())
+}
+
+pub fn signalfd(task: &Task, fd: Fd, set: Ptr<SignalSet>, size: usize) -> Result<Fd> {
+    signalfd4(task, fd, set, size, 0)
+}
+
+pub fn signalfd4(task: &Task, fd: Fd, set: Ptr<SignalSet>, size: usize, flags: u32) -> Result<Fd> {
+    ensure(
+        size == size_of::<SignalSet>() && flags & !(O_CLOEXEC | O_NONBLOCK) == 0,
+        Errno::EINVAL,
+    )?;
+    let wanted = set.read(task)? & !SignalSet::UNBLOCKABLE;
+    let fd = match fd {
+        Fd(-1) => install_anonymous(task, SignalFd::default(), Kind::Anonymous, flags)?,
+        _ => fd,
+    };
+    task.file(fd)?.get::<SignalFd>().ok_or(Errno::EINVAL)?.wanted.set(wanted);
+    task.process.signalled.wake_all();
+    Ok(fd)
 }
 
 /// Signal zero only asks whether the target exists.

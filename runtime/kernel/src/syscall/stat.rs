@@ -38,7 +38,8 @@ impl Stat {
         let (uid, gid) = metadata.owner.unwrap_or((system.config.uid, system.config.gid));
         let mode = (metadata.kind as u32) << 12 | metadata.permissions;
         let blocks = metadata.blocks.unwrap_or(size.div_ceil(PAGE_SIZE) * (PAGE_SIZE / 512));
-        let (block_size, times) = (PAGE_SIZE, [metadata.modified.into(); 3]);
+        let (block_size, modified) = (PAGE_SIZE, metadata.modified);
+        let times = [metadata.accessed.unwrap_or(modified), modified, modified].map(Into::into);
         Self {
             device,
             inode,
@@ -123,7 +124,7 @@ pub fn statx(
         inode,
         size,
         blocks,
-        times: [stat.times[0]; 4],
+        times: [0, 1, 2, 1].map(|at| stat.times[at]),
         represents: major_and_minor(stat.represents),
         device: major_and_minor(stat.device),
         ..Statx::new_zeroed()
@@ -211,12 +212,20 @@ pub fn fchownat(
 }
 
 pub fn utime(task: &Task, path: Path, times: Ptr<[i64; 2]>) -> Result<()> {
-    let modified = times.read_optional(task)?.map(|[_, seconds]| Timeval { seconds, fraction: 0 });
-    touch(task, &resolve(task, Fd::CWD, path, 0)?, modified)
+    let whole = |seconds| Timeval { seconds, fraction: 0 };
+    touch(
+        task,
+        &resolve(task, Fd::CWD, path, 0)?,
+        times.read_optional(task)?.map(|it| it.map(whole)),
+    )
 }
 
 pub fn utimes(task: &Task, path: Path, times: Ptr<[Timeval; 2]>) -> Result<()> {
-    touch(task, &resolve(task, Fd::CWD, path, 0)?, times.read_optional(task)?.map(|it| it[1]))
+    futimesat(task, Fd::CWD, path, times)
+}
+
+pub fn futimesat(task: &Task, directory: Fd, path: Path, times: Ptr<[Timeval; 2]>) -> Result<()> {
+    touch(task, &resolve(task, directory, path, 0)?, times.read_optional(task)?)
 }
 
 pub fn utimensat(
@@ -226,22 +235,27 @@ pub fn utimensat(
     times: Ptr<[Timespec; 2]>,
     flags: u32,
 ) -> Result<()> {
-    const NOW: i64 = (1 << 30) - 1;
-    const OMIT: i64 = (1 << 30) - 2;
     let entry = if path.0.is_null() {
         task.file(directory)?.into_entry()
     } else {
         resolve(task, directory, path, flags)?
     };
-    match times.read_optional(task)?.map(|[_accessed, modified]| modified) {
-        Some(Timespec { fraction: OMIT, .. }) => entry.metadata().map(drop),
-        modified => touch(task, &entry, modified.filter(|it| it.fraction != NOW)),
-    }
+    touch(task, &entry, times.read_optional(task)?)
 }
 
-fn touch<const N: i64>(task: &Task, entry: &Entry, time: Option<GuestTime<N>>) -> Result<()> {
-    let time = time.map_or(Ok(task.system().clocks.realtime()), GuestTime::duration)?;
-    entry.change(Change::Modified(time))
+/// Sets the times of access and of modification, by default to now.
+fn touch<const N: i64>(task: &Task, entry: &Entry, times: Option<[GuestTime<N>; 2]>) -> Result<()> {
+    const NOW: i64 = (1 << 30) - 1;
+    const OMIT: i64 = (1 << 30) - 2;
+    let now = task.system().clocks.realtime();
+    let [accessed, modified] = [0, 1].map(|at| match times.map(|times| times[at]) {
+        None | Some(GuestTime { fraction: NOW, .. }) => Ok(Some(now)),
+        Some(GuestTime { fraction: OMIT, .. }) => Ok(None),
+        Some(time) => time.duration().map(Some),
+    });
+    entry.metadata()?;
+    let changes = [accessed?.map(Change::Accessed), modified?.map(Change::Modified)];
+    changes.into_iter().flatten().try_for_each(|change| entry.change(change))
 }
 
 pub fn getdents(task: &Task, fd: Fd, buffer: Address, room: u32) -> Result<usize> {

@@ -36,6 +36,12 @@ pub fn getrandom(task: &Task, buffer: Address, length: u64) -> Result<usize> {
 /// A soft limit and a hard one.
 type Limit = [u64; 2];
 
+/// The soft `RLIMIT_AS`, if the process has set one.
+pub fn address_space_limit(task: &Task) -> Option<u64> {
+    const ADDRESS_SPACE: u32 = 9;
+    task.process.limits.lock().get(&ADDRESS_SPACE).map(|[soft, _]| *soft)
+}
+
 pub fn getrlimit(task: &Task, resource: u32, old: Ptr<Limit>) -> Result<()> {
     prlimit64(task, 0, resource, Ptr::default(), old)
 }

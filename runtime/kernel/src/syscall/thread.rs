@@ -6,7 +6,7 @@ use crate::errno::{Result, ensure};
 use crate::memory::{Address, Ptr};
 use crate::process::Pid;
 use crate::time::{TimeBase, Timespec};
-use crate::{Cpu, Diversion, Errno, Task, futex};
+use crate::{Cpu, Diversion, Errno, Signal, Task, futex};
 
 pub fn exit(task: &Task, code: i32) -> Result<Diversion> {
     task.exit_code.set(code as u8);
@@ -48,15 +48,22 @@ pub fn arch_prctl(task: &Task, cpu: &mut dyn Cpu, operation: u32, address: Addre
 }
 
 pub fn prctl(task: &Task, operation: u32, address: Address) -> Result<u32> {
+    const SET_PARENT_DEATH_SIGNAL: u32 = 1;
     const GET_DUMPABLE: u32 = 3;
     const SET_DUMPABLE: u32 = 4;
     const SET_NAME: u32 = 15;
     const GET_NAME: u32 = 16;
     const SET_TIMER_SLACK: u32 = 29;
+    const SET_NO_NEW_PRIVILEGES: u32 = 38;
+    const SET_PTRACER: u32 = 0x5961_6d61;
     const NAME_SIZE: usize = 16;
     match operation {
         GET_DUMPABLE => return Ok(1),
-        SET_DUMPABLE | SET_TIMER_SLACK => {}
+        SET_DUMPABLE | SET_TIMER_SLACK | SET_NO_NEW_PRIVILEGES | SET_PTRACER => {}
+        SET_PARENT_DEATH_SIGNAL => {
+            let signal = (!address.is_null()).then(|| Signal::new(address.0 as i32));
+            task.process.parent_death_signal.replace(signal.transpose()?);
+        }
         SET_NAME => drop(task.thread.name.replace(address.read_string(task, NAME_SIZE - 1)?)),
         GET_NAME => {
             let mut name = task.thread.name.get();
@@ -141,8 +148,7 @@ pub fn futex(
         other => other.map(|()| 0),
     };
     // Linux wakes one even when it is asked for none.
-    let wake =
-        |word, count: u32, bitset| task.space().futexes.wake(word, count.max(1) as usize, bitset);
+    let wake = |word, count: u32, bitset| futex::wake(task, word, count.max(1) as usize, bitset);
     // Some operations pass a second count in place of the timeout.
     let second_count = timeout.address().0 as u32;
     let requeue = |expected| {

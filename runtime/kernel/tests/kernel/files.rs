@@ -32,6 +32,7 @@ fn metadata(kind: Kind) -> Metadata {
         size: 4,
         blocks: Some(4242),
         modified,
+        accessed: Some(modified),
         represents: 0,
     }
 }

@@ -3,17 +3,24 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
-use gex_kernel::{Config, Errno, Limits, PAGE_SIZE};
+use gex_kernel::{Config, Errno, Exit, Limits, PAGE_SIZE};
 
 use crate::machine::{Guest, OPEN, Rig, WRITE};
 
 const MMAP: u64 = 9;
+const IOCTL: u64 = 16;
 const DUP: u64 = 32;
+const SOCKET: u64 = 41;
 const SOCKETPAIR: u64 = 53;
 const TIMERFD_CREATE: u64 = 283;
+const SIGNALFD4: u64 = 289;
 const EPOLL_CREATE1: u64 = 291;
 const PIPE2: u64 = 293;
+
+const TIMER_SETTERS: [u64; 3] = [38, 223, 286];
+const UNLOCK_TERMINAL: u64 = 0x4004_5431;
 
 fn limited(seed: u64) -> Rig {
     let limits = Limits { threads: 3, descriptors: 40, file_memory: 1 << 20, ..Limits::default() };
@@ -68,7 +75,7 @@ fn make_random_syscalls(guest: &Guest, seed: u64, successes: &AtomicUsize) {
         let words: [u64; 16] = std::array::from_fn(word);
         pointers.push(guest.place_words(&words));
     }
-    // Some descriptors of each kind: a file, a pipe, sockets, an epoll set and a timer.
+    // Some descriptors of each kind: a file, a pipe, sockets, a timer, a terminal and more.
     let out = guest.place([]);
     for (number, arguments) in [
         (OPEN, [pointers[1], 0o102, 0o644, 0]),
@@ -76,18 +83,41 @@ fn make_random_syscalls(guest: &Guest, seed: u64, successes: &AtomicUsize) {
         (SOCKETPAIR, [1, 0o4001, 0, out]),
         (EPOLL_CREATE1, [0; 4]),
         (TIMERFD_CREATE, [1, 0, 0, 0]),
+        (OPEN, [guest.place("/dev/ptmx"), 0o4002, 0, 0]),
+        (IOCTL, [10, UNLOCK_TERMINAL, guest.place([]), 0]),
+        (OPEN, [guest.place("/dev/pts/0"), 0o4002, 0, 0]),
+        (SOCKET, [10, 0o4002, 0, 0]),
+        (SIGNALFD4, [u64::MAX, out, 8, 0o4000]),
     ] {
         guest.call(number, &arguments).unwrap();
     }
     for _ in 0..1000 {
         let argument = |_| match random.u8(..8) {
             0..3 => pointers[random.usize(..pointers.len())],
-            3 => random.u64(..10),
+            3 => random.u64(..14),
             _ => scalar(&mut random),
         };
-        let arguments: [u64; 6] = std::array::from_fn(argument);
-        match guest.call(random.u64(..335), &arguments) {
+        let mut arguments: [u64; 6] = std::array::from_fn(argument);
+        let number = match random.u8(..16) {
+            0 => {
+                arguments[..2].copy_from_slice(&[random.u64(9..12), random.u64(0x5401..0x542a)]);
+                IOCTL
+            }
+            1 => {
+                arguments[0] = random.u64(..14);
+                random.u64(..2)
+            }
+            _ => random.u64(..335),
+        };
+        match guest.call(number, &arguments) {
             Err(Errno::EINTR) => return,
+            // With a timer that repeats, a wait that nothing ends is no deadlock and goes on for ever.
+            Ok(_) if TIMER_SETTERS.contains(&number) => {
+                let kernel = guest.task.kernel();
+                kernel
+                    .at(kernel.monotonic() + Duration::from_millis(1), |it| it.stop(Exit::Code(0)));
+                continue;
+            }
             result => successes.fetch_add(result.is_ok().into(), Relaxed),
         };
     }
@@ -95,8 +125,17 @@ fn make_random_syscalls(guest: &Guest, seed: u64, successes: &AtomicUsize) {
 
 #[test]
 fn random_syscalls_never_panic() {
+    withstand(0..1000);
+}
+
+#[test]
+fn long_random_syscalls_never_panic() {
+    withstand(1000..30_000);
+}
+
+fn withstand(seeds: std::ops::Range<u64>) {
     let successes = Arc::new(AtomicUsize::new(0));
-    for seed in 0..1000 {
+    for seed in seeds {
         let successes = successes.clone();
         limited(seed).run(move |guest| make_random_syscalls(guest, seed, &successes));
     }

@@ -16,7 +16,7 @@ type Result<T> = std::result::Result<T, Errno>;
 
 pub struct HostDirectory(OwnedFd);
 
-struct HostFile(OwnedFd);
+pub(super) struct HostFile(pub OwnedFd);
 
 impl HostDirectory {
     pub fn open(path: &Path) -> std::io::Result<Arc<dyn Directory>> {
@@ -52,8 +52,11 @@ impl Directory for HostDirectory {
         let access = if write { OFlags::RDWR } else { OFlags::RDONLY };
         let file =
             HostFile(self.open_child(name, access | OFlags::NONBLOCK | OFlags::NOCTTY, 0)?);
-        match file.metadata()?.kind {
-            Kind::Regular => Ok(Arc::new(file)),
+        // In the host's `/proc` the guest would find gex's own memory. All files there are empty.
+        let is_in_proc = || fs::fstatfs(&file.0).is_ok_and(|it| it.f_type == fs::PROC_SUPER_MAGIC);
+        match file.metadata()? {
+            Metadata { size: 0, .. } if is_in_proc() => Err(Errno::EACCES),
+            Metadata { kind: Kind::Regular, .. } => Ok(Arc::new(file)),
             _ => Err(Errno::EACCES),
         }
     }
@@ -104,8 +107,8 @@ impl Directory for HostDirectory {
 
     fn change(&self, name: &[u8], change: Change) -> Result<()> {
         match change {
-            Change::Modified(time) => {
-                fs::utimensat(&self.0, name, &timestamps(time), AtFlags::SYMLINK_NOFOLLOW)
+            Change::Modified(_) | Change::Accessed(_) => {
+                fs::utimensat(&self.0, name, &timestamps(change), AtFlags::SYMLINK_NOFOLLOW)
             }
             // `fchmodat` always follows a link, so the file is first pinned by a descriptor.
             Change::Permissions(permissions) => {
@@ -153,7 +156,7 @@ impl FileData for HostFile {
 
     fn change(&self, change: Change) -> Result<()> {
         match change {
-            Change::Modified(time) => fs::futimens(&self.0, &timestamps(time)),
+            Change::Modified(_) | Change::Accessed(_) => fs::futimens(&self.0, &timestamps(change)),
             Change::Permissions(permissions) => {
                 fs::fchmod(&self.0, Mode::from_raw_mode(permissions))
             }
@@ -162,9 +165,14 @@ impl FileData for HostFile {
     }
 }
 
-fn timestamps(time: Duration) -> Timestamps {
-    let time = Timespec { tv_sec: time.as_secs() as _, tv_nsec: time.subsec_nanos().into() };
-    Timestamps { last_access: time, last_modification: time }
+fn timestamps(change: Change) -> Timestamps {
+    let kept = Timespec { tv_sec: 0, tv_nsec: fs::UTIME_OMIT };
+    let (last_access, last_modification) = match change {
+        Change::Accessed(time) => (time.try_into().unwrap_or(kept), kept),
+        Change::Modified(time) => (kept, time.try_into().unwrap_or(kept)),
+        Change::Permissions(_) => (kept, kept),
+    };
+    Timestamps { last_access, last_modification }
 }
 
 fn metadata(stat: fs::Stat) -> Metadata {
@@ -188,6 +196,7 @@ fn metadata(stat: fs::Stat) -> Metadata {
         size: stat.st_size as u64,
         blocks: Some(stat.st_blocks as u64),
         modified: Duration::new(stat.st_mtime.max(0) as u64, stat.st_mtime_nsec as u32),
+        accessed: Some(Duration::new(stat.st_atime.max(0) as u64, stat.st_atime_nsec as u32)),
         represents: stat.st_rdev,
     }
 }

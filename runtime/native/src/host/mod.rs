@@ -1,6 +1,9 @@
-//! The kernel's host on a Unix system: clocks, parking, standard streams and directories.
+//! The kernel's host on a Unix system: clocks, streams, directories, the network and signals.
 
 mod directory;
+mod network;
+pub(crate) mod pages;
+mod signals;
 mod stream;
 
 use std::os::unix::ffi::OsStringExt;
@@ -9,12 +12,14 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{io, thread};
 
-use gex_kernel::{Access, Clock, Config, Errno, Host, Kernel, Parker, Stream};
+use gex_kernel::{Access, Clock, Config, Errno, Host, Kernel, Parker, SharedPages, Stream};
 use rustix::process::{Resource, Rlimit};
 use rustix::rand::GetRandomFlags;
 use rustix::time::ClockId;
 
 pub use directory::HostDirectory;
+pub use network::Network;
+pub use signals::pass_signals_to;
 
 use self::stream::StandardStream;
 
@@ -34,8 +39,12 @@ pub fn mount_default_view(kernel: &Kernel) -> io::Result<Vec<u8>> {
     kernel.mount(b"/", HostDirectory::open(Path::new("/"))?, Access::Overlay);
     let current = std::env::current_dir()?;
     let directory = HostDirectory::open(&current)?;
+    let is_kernels_own = ["/proc", "/sys"].iter().any(|own| current.starts_with(own))
+        || current == Path::new("/dev");
     let path = current.into_os_string().into_vec();
-    kernel.mount(&path, directory, Access::ReadWrite);
+    if !is_kernels_own {
+        kernel.mount(&path, directory, Access::ReadWrite);
+    }
     Ok(path)
 }
 
@@ -90,9 +99,17 @@ impl Host for NativeHost {
             [rustix::stdio::stdin(), rustix::stdio::stdout(), rustix::stdio::stderr()];
         descriptors.map(|descriptor| Arc::new(StandardStream(descriptor)) as _)
     }
+
+    fn new_shared_pages(&self) -> Option<Result<Arc<dyn SharedPages>, Errno>> {
+        Some(pages::Pages::create())
+    }
 }
 
 /// The host is Linux, so its error numbers are the guest's.
 fn errno(error: rustix::io::Errno) -> Errno {
     Errno(error.raw_os_error() as u16)
+}
+
+fn io_errno(error: io::Error) -> Errno {
+    rustix::io::Errno::from_io_error(&error).map_or(Errno::EIO, errno)
 }

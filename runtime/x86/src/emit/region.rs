@@ -3,7 +3,7 @@
 use super::abi::Embedding;
 use crate::float_mode::FloatMode;
 use crate::ir::{Block, Edge, Exit};
-use crate::lift::{Tier, lift_block};
+use crate::lift::{Manner, Tier, lift_block};
 use iced_x86::{FlowControl, Mnemonic};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
@@ -52,7 +52,8 @@ impl Code<'_> {
     pub(super) fn lift(&self, address: u64, stop_at: impl Fn(u64) -> bool) -> Option<Block> {
         let offset = usize::try_from(address.checked_sub(self.address)?).ok()?;
         let tier = if self.care == Care::Fast { Tier::Emitted } else { Tier::Restartable };
-        lift_block(self.bytes.get(offset..)?, address, tier, self.mode, stop_at)
+        let manner = Manner { tier, mode: self.mode, is_writable: self.care == Care::Verified };
+        lift_block(self.bytes.get(offset..)?, address, manner, stop_at)
     }
 }
 

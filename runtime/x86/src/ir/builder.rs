@@ -4,6 +4,7 @@ use super::{Access, AtomicOp, BinaryOp, Block, Exit, Op, Type, UnaryOp, Val, Val
 use crate::Width;
 use crate::cpu::Var;
 use crate::float_mode::FloatMode;
+use iced_x86::Instruction;
 use std::cell::RefCell;
 
 /// Shared by reference, so that [`Val`]s can be combined with operators.
@@ -16,6 +17,7 @@ struct Draft {
     ops: Vec<Op>,
     types: Vec<Type>,
     instructions: Vec<(u64, usize)>,
+    screened: Option<Instruction>,
     /// Each variable's value so far.
     vars: [Option<Value>; Var::COUNT],
     /// The current instruction's writes. They wait for its end, so that a fault finds none done.
@@ -36,10 +38,15 @@ impl Builder {
             ops: Vec::with_capacity(128),
             types: Vec::with_capacity(128),
             instructions: Vec::new(),
+            screened: None,
             vars: [None; Var::COUNT],
             pending: Vec::new(),
         });
         Builder { draft, mode }
+    }
+
+    pub fn screen_first(&self, instruction: Instruction) {
+        self.draft.borrow_mut().screened = Some(instruction);
     }
 
     pub fn begin_instruction(&self, address: u64) {
@@ -75,7 +82,8 @@ impl Builder {
         use std::mem::take;
         let draft = &mut *self.draft.borrow_mut();
         let (ops, types) = (take(&mut draft.ops), take(&mut draft.types));
-        Block { start, end, ops, types, instructions: take(&mut draft.instructions), exit }
+        let (instructions, screened) = (take(&mut draft.instructions), draft.screened);
+        Block { start, end, ops, types, instructions, screened, exit }
     }
 
     pub fn constant(&self, ty: Type, bits: u128) -> Val<'_> {

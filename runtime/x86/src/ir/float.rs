@@ -2,9 +2,7 @@
 
 use super::{BinaryOp, BinaryOp::*, Builder, Lane, Op, Type, UnaryOp, UnaryOp::*, Val};
 use crate::Width::{self, *};
-use rustc_apfloat::ieee::{Double, Quad, Single};
-use rustc_apfloat::{Float, FloatConvert, Round};
-use std::cmp::Ordering;
+use crate::soft::{Float, Format, Operator, Real, Rounding, Unit};
 
 impl Builder {
     pub(super) fn unary<'b>(&'b self, op: UnaryOp, a: Val<'b>) -> Val<'b> {
@@ -60,82 +58,59 @@ impl Builder {
     }
 }
 
-/// x86's rounding modes, in the order of their encoding.
-pub(crate) const ROUNDINGS: [Round; 4] =
-    [Round::NearestTiesToEven, Round::TowardNegative, Round::TowardPositive, Round::TowardZero];
-
 impl UnaryOp {
     pub fn evaluate_rounded(self, a: u128, rounding: u8) -> u128 {
-        let (nearest, round) = (self.evaluate(a), ROUNDINGS[usize::from(rounding)]);
-        let lane = |width, index| Lane::int(width, index).extract(a);
-        let demote = |index| Double::from_bits(lane(W64, index)).convert_r(round, &mut false).value;
-        let convert = |integer: i128| Single::from_i128_r(integer, round).value;
+        let float = |width, at| Format::of(width).unpack(Lane::int(width, at).extract(a));
+        let integer = |integer: i64| Real::from(integer).into();
+        let rounded = |width, lanes, compute: &dyn Fn(&mut Unit, u8) -> Float| {
+            by_lanes(width, lanes, rounding, compute)
+        };
         match self {
-            F32Sqrt | F32x4Sqrt => {
-                redo(nearest, |at, root: Single| square_root(lane(W32, at), root, round))
+            F32Sqrt => rounded(W32, 1, &|unit, at| unit.square_root(float(W32, at))),
+            F64Sqrt => rounded(W64, 1, &|unit, at| unit.square_root(float(W64, at))),
+            F32x4Sqrt => rounded(W32, 4, &|unit, at| unit.square_root(float(W32, at))),
+            F64x2Sqrt => rounded(W64, 2, &|unit, at| unit.square_root(float(W64, at))),
+            F32DemoteF64 => rounded(W32, 1, &|unit, at| unit.convert(float(W64, at))),
+            F32x4DemoteF64x2Zero => rounded(W32, 2, &|unit, at| unit.convert(float(W64, at))),
+            F32ConvertI32S => rounded(W32, 1, &|_, _| integer((a as i32).into())),
+            F32x4ConvertI32x4S => {
+                rounded(W32, 4, &|_, at| integer((Lane::int(W32, at).extract(a) as i32).into()))
             }
-            F64Sqrt | F64x2Sqrt => {
-                redo(nearest, |at, root: Double| square_root(lane(W64, at), root, round))
-            }
-            F32DemoteF64 | F32x4DemoteF64x2Zero => {
-                redo(nearest, |at, zero: Single| if at < 2 { demote(at) } else { zero })
-            }
-            F32ConvertI32S | F32x4ConvertI32x4S => {
-                redo(nearest, |at, _| convert((lane(W32, at) as i32).into()))
-            }
-            F32ConvertI64S => convert((a as i64).into()).to_bits(),
-            F64ConvertI64S => Double::from_i128_r((a as i64).into(), round).value.to_bits(),
-            _ => nearest,
+            F32ConvertI64S => rounded(W32, 1, &|_, _| integer(a as i64)),
+            F64ConvertI64S => rounded(W64, 1, &|_, _| integer(a as i64)),
+            _ => self.evaluate(a),
         }
     }
 }
 
 impl BinaryOp {
     pub fn evaluate_rounded(self, a: u128, b: u128, rounding: u8) -> u128 {
-        match self.floats().0 {
-            Some(W32) => self.arithmetic::<Single>(a, b, rounding),
-            _ => self.arithmetic::<Double>(a, b, rounding),
-        }
-    }
-
-    fn arithmetic<F: Float>(self, a: u128, b: u128, rounding: u8) -> u128 {
-        let operation = match self {
-            F32Add | F64Add | F32x4Add | F64x2Add => F::add_r,
-            F32Sub | F64Sub | F32x4Sub | F64x2Sub => F::sub_r,
-            F32Mul | F64Mul | F32x4Mul | F64x2Mul => F::mul_r,
-            _ => F::div_r,
+        let operator = match self {
+            F32Add | F64Add | F32x4Add | F64x2Add => Operator::Add,
+            F32Sub | F64Sub | F32x4Sub | F64x2Sub => Operator::Subtract,
+            F32Mul | F64Mul | F32x4Mul | F64x2Mul => Operator::Multiply,
+            _ => Operator::Divide,
         };
-        let all = redo(self.evaluate(a, b), |at, _| {
-            let [a, b] = [a, b].map(|vector| F::from_bits(lane_of::<F>(at).extract(vector)));
-            operation(a, b, ROUNDINGS[usize::from(rounding)]).value
-        });
-        if self.result_type() == Type::V128 { all } else { lane_of::<F>(0).extract(all) }
+        let width = self.floats().0.unwrap_or(W64);
+        let lanes = if self.result_type() == Type::V128 { 16 / width as u8 } else { 1 };
+        by_lanes(width, lanes, rounding, &|unit, at| {
+            let [a, b] =
+                [a, b].map(|it| Format::of(width).unpack(Lane::int(width, at).extract(it)));
+            unit.apply(operator, a, b)
+        })
     }
 }
 
-fn lane_of<F: Float>(index: u8) -> Lane {
-    Lane::int(Width::from_bytes(F::BITS / 8), index)
-}
-
-/// Computes each lane of a result again, given its index and how it was rounded to nearest. A NaN
-/// stays, since it is the same in every mode.
-fn redo<F: Float>(nearest: u128, compute: impl Fn(u8, F) -> F) -> u128 {
-    (0..(128 / F::BITS) as u8).fold(nearest, |vector, index| {
-        match F::from_bits(lane_of::<F>(index).extract(vector)) {
-            old if old.is_nan() => vector,
-            old => lane_of::<F>(index).replace(vector, compute(index, old).to_bits()),
-        }
+/// A vector whose first lanes are computed from their indices, and then rounded.
+fn by_lanes(
+    width: Width,
+    lanes: u8,
+    rounding: u8,
+    compute: &dyn Fn(&mut Unit, u8) -> Float,
+) -> u128 {
+    (0..lanes).fold(0, |vector, at| {
+        let unit = &mut Unit::rounding(Rounding::decode(rounding));
+        let result = compute(unit, at);
+        Lane::int(width, at).replace(vector, unit.pack(result, Format::of(width)))
     })
-}
-
-/// Steps the nearest root to the other side of the exact one, if that is where the mode wants it.
-fn square_root<F: FloatConvert<Quad>>(radicand: u128, nearest: F, round: Round) -> F {
-    let [radicand, root] = [F::from_bits(radicand), nearest].map(|x| x.convert(&mut false).value);
-    match ((root * root).value.partial_cmp(&radicand), round) {
-        (Some(Ordering::Less), Round::TowardPositive) => nearest.next_up().value,
-        (Some(Ordering::Greater), Round::TowardNegative | Round::TowardZero) => {
-            nearest.next_down().value
-        }
-        _ => nearest,
-    }
 }

@@ -10,7 +10,6 @@ mod ops;
 mod val;
 
 pub(crate) use builder::Builder;
-pub(crate) use float::ROUNDINGS;
 pub(crate) use ops::{AtomicOp, BinaryOp, Lane, UnaryOp};
 pub(crate) use val::Val;
 
@@ -121,6 +120,10 @@ impl Op {
         matches!(self, Op::Load(_) | Op::Store(..) | Op::Atomic(..) | Op::CompareExchange { .. })
     }
 
+    pub fn writes_memory(&self) -> bool {
+        matches!(self, Op::Store(..) | Op::Atomic(..) | Op::CompareExchange { .. })
+    }
+
     /// Whether the operation has to run, in order, even when nothing uses its result.
     pub fn has_effect(&self) -> bool {
         self.is_access() || matches!(self, Op::Fence | Op::BailIf(_))
@@ -178,6 +181,8 @@ pub(crate) struct Block {
     pub types: Vec<Type>,
     /// Each instruction's address, and the index of its first operation.
     pub instructions: Vec<(u64, usize)>,
+    /// The first instruction, if the interpreter has to [screen](crate::special::screen) it.
+    pub screened: Option<Instruction>,
     pub exit: Exit,
 }
 

@@ -16,7 +16,8 @@ mod sse_shuffles;
 
 use crate::float_mode::FloatMode;
 use crate::ir::{Block, Builder, Edge, Exit, Op, Val};
-use iced_x86::{Decoder, DecoderError, DecoderOptions, Instruction};
+use crate::{Width, special};
+use iced_x86::{Decoder, DecoderError, DecoderOptions, Instruction, Register};
 use std::cell::Cell;
 
 /// Keeps a block's values countable in 16 bits, and the emitter's expressions shallow.
@@ -41,6 +42,15 @@ impl Tier {
     }
 }
 
+/// How a block is to be lifted.
+#[derive(Clone, Copy)]
+pub(crate) struct Manner {
+    pub tier: Tier,
+    pub mode: FloatMode,
+    /// A store may change the next instruction, so it ends the block.
+    pub is_writable: bool,
+}
+
 /// Each family lifts the instructions it knows, and answers `None` for the rest.
 const FAMILIES: [fn(&Lifter) -> Option<()>; 11] = [
     moves::lift,
@@ -61,8 +71,7 @@ const FAMILIES: [fn(&Lifter) -> Option<()>; 11] = [
 pub(crate) fn lift_block(
     code: &[u8],
     start: u64,
-    tier: Tier,
-    mode: FloatMode,
+    Manner { tier, mode, is_writable }: Manner,
     stop_at: impl Fn(u64) -> bool,
 ) -> Option<Block> {
     let builder = Builder::new(mode);
@@ -83,7 +92,16 @@ pub(crate) fn lift_block(
         if decoder.last_error() == DecoderError::NoMoreBytes {
             break;
         }
+        if tier == Tier::Interpreted && special::needs_screening(&lifter.instruction, mode) {
+            if count > 0 {
+                break;
+            }
+            builder.screen_first(lifter.instruction);
+        }
         builder.begin_instruction(address);
+        if special::aligned_operand(&lifter.instruction, mode).is_some() {
+            lifter.require_aligned(lifter.address(), Width::W128);
+        }
         if FAMILIES.iter().any(|lift| lift(&lifter).is_some()) {
             lifter.enter_mmx_if_used();
         } else {
@@ -97,6 +115,9 @@ pub(crate) fn lift_block(
         address = lifter.instruction.next_ip();
         if let Some(exit) = lifter.exit.take() {
             return Some(builder.finish(start, address, exit));
+        }
+        if is_writable && builder.instruction_has(Op::writes_memory) && !lifter.writes_stack() {
+            break;
         }
     }
     let onward = Exit::Jump(Edge { target: address, backward: false });
@@ -116,6 +137,10 @@ struct Lifter<'b> {
 impl Lifter<'_> {
     fn exit_with(&self, exit: Exit) {
         self.exit.set(Some(exit));
+    }
+
+    fn writes_stack(&self) -> bool {
+        self.instruction.is_stack_instruction() || self.instruction.memory_base() == Register::RSP
     }
 
     /// Leaves a case that wasm cannot handle to the interpreter.

@@ -34,14 +34,16 @@ pub(super) fn lift(l: &Lifter) -> Option<()> {
         Cmpxchg8b => compare_exchange_pair(l),
         Push => l.push(stack_width(), l.read(0)),
         Pop => l.write(0, l.pop(stack_width())),
-        Enter if l.instruction.code() == Code::Enterq_imm16_imm8 => enter(l),
-        Leave if l.instruction.code() == Code::Leaveq => {
+        Enter => enter(l),
+        Leave => {
+            let (frame, width) = frame_pointer(l);
             l.set(Gpr::Rsp, l.get(Gpr::Rbp));
-            l.set(Gpr::Rbp, l.pop(W64));
+            l.write_register(frame, l.pop(width));
         }
         Mfence => l.fence(),
         Nop | Reservednop | Pause | Endbr64 | Endbr32 | Rdsspd | Rdsspq | Lfence | Sfence
-        | Wait | Prefetchnta | Prefetcht0 | Prefetcht1 | Prefetcht2 | Prefetchw | Clflush => {}
+        | Prefetchnta | Prefetcht0 | Prefetcht1 | Prefetcht2 | Prefetch | Prefetchw
+        | Prefetchwt1 | Cldemote | Clflush => {}
         _ => return None,
     }
     Some(())
@@ -88,16 +90,24 @@ fn compare_exchange_pair(l: &Lifter) {
     l.set_flag_var(Var::ZERO, differs);
 }
 
+fn frame_pointer(l: &Lifter) -> (Register, Width) {
+    match l.instruction.code() {
+        Code::Enterw_imm16_imm8 | Code::Leavew => (Register::BP, W16),
+        _ => (Register::RBP, W64),
+    }
+}
+
 fn enter(l: &Lifter) {
+    let (register, width) = frame_pointer(l);
     let (outer, levels) = (l.get(Gpr::Rbp), i64::from(l.instruction.immediate8_2nd() % 32));
-    l.push(W64, outer);
-    let frame = l.get(Gpr::Rsp);
+    l.push(width, outer.truncate(width));
+    let frame = l.get(Gpr::Rsp).truncate(width);
     for level in 1..levels {
-        l.push(W64, l.load(W64, outer - 8 * level));
+        l.push(width, l.load(width, outer - width as i64 * level));
     }
     if levels > 0 {
-        l.push(W64, frame);
+        l.push(width, frame);
     }
-    l.set(Gpr::Rbp, frame);
+    l.write_register(register, frame);
     l.set(Gpr::Rsp, l.get(Gpr::Rsp) - i64::from(l.instruction.immediate16()));
 }

@@ -212,7 +212,11 @@ impl<'b> Lifter<'b> {
         let value = if width == W128 { vector } else { vector.lane(Lane::int(width, 0)) };
         match register {
             _ if register.is_xmm() => self.set(Var::xmm(register.number()), value),
-            _ if register.is_mm() => self.set(Var::mmx(register.number()), value),
+            _ if register.is_mm() => {
+                let written = Var::written_by_mmx(register.number()) as i64;
+                self.set(Var::X87_OCCUPIED, self.get(Var::X87_OCCUPIED) | written);
+                self.set(Var::mmx(register.number()), value);
+            }
             _ => self.write(operand, value),
         }
     }
@@ -236,6 +240,6 @@ impl<'b> Lifter<'b> {
 
     pub fn reset_x87_stack(&self, occupied: i64) {
         self.set(Var::X87_TOP, self.int(W64, 0));
-        self.set(Var::X87_OCCUPIED, self.int(W64, occupied));
+        self.set(Var::X87_OCCUPIED, self.get(Var::X87_OCCUPIED) & !0xff | occupied);
     }
 }

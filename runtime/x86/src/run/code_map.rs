@@ -3,11 +3,12 @@
 //! What is known about an address belongs to its range and goes with it, so that a library loaded
 //! where another was starts afresh.
 
-use super::image::{self, Compiler, Image};
-use super::lock;
+use super::image::{self, Image};
+use super::{ImagePool, lock};
 use crate::Memory;
 use crate::emit::Care;
 use crate::float_mode::FloatMode;
+use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -34,14 +35,13 @@ pub enum CodeKind {
 struct Area {
     end: u64,
     kind: CodeKind,
-    /// Copied when it first runs, and shared by its images.
-    bytes: Option<Arc<[u8]>>,
-    images: [Option<Arc<Image>>; FloatMode::COUNT],
+    /// They share one copy of its bytes, made when it first runs.
+    images: FxHashMap<FloatMode, Arc<Image>>,
 }
 
 impl Area {
     fn new(end: u64, kind: CodeKind) -> Area {
-        Area { end, kind, bytes: None, images: Default::default() }
+        Area { end, kind, images: Default::default() }
     }
 }
 
@@ -55,12 +55,12 @@ pub struct CodeMap {
     areas: Mutex<BTreeMap<u64, Area>>,
     /// Counts the times that code went away.
     epoch: AtomicU64,
-    compiler: Arc<dyn Compiler>,
+    pool: Arc<ImagePool>,
 }
 
 impl CodeMap {
-    pub fn new(compiler: Arc<dyn Compiler>) -> CodeMap {
-        CodeMap { areas: Mutex::default(), epoch: AtomicU64::new(0), compiler }
+    pub fn new(pool: Arc<ImagePool>) -> CodeMap {
+        CodeMap { areas: Mutex::default(), epoch: AtomicU64::new(0), pool }
     }
 
     pub fn map(&self, range: Range<u64>, kind: CodeKind) {
@@ -105,10 +105,10 @@ impl CodeMap {
             CodeKind::File | CodeKind::Generated if area.end - start <= MAX_IMAGE_SIZE => {}
             _ => return Some(Found::Writable),
         }
-        let bytes = area.bytes.clone().or_else(|| copy(start..area.end, memory))?;
-        area.bytes = Some(bytes.clone());
-        let new = || Image::new(start, bytes, area.kind, mode, self.compiler.clone());
-        Some(Found::Image(area.images[mode.index()].get_or_insert_with(new).clone()))
+        let known = area.images.values().next().map(|image| image.bytes.clone());
+        let bytes = known.or_else(|| copy(start..area.end, memory))?;
+        let new = || self.pool.image(start, bytes, area.kind, mode);
+        Some(Found::Image(area.images.entry(mode).or_insert_with(new).clone()))
     }
 
     /// An image of what the writable code around an address is now.
@@ -121,22 +121,26 @@ impl CodeMap {
         let area_start = *lock(&self.areas).range(..=address).next_back()?.0;
         let start = area_start.max(address.saturating_sub(WRITABLE_REACH));
         let bytes = copy(start..address + self.executable_length(address, WRITABLE_REACH), memory)?;
-        Some(Image::new(start, bytes, CodeKind::Writable, mode, self.compiler.clone()))
+        Some(self.pool.image(start, bytes, CodeKind::Writable, mode))
     }
 
     pub(super) fn call_depth(&self) -> u32 {
-        self.compiler.embedding().call_depth()
+        self.pool.compiler.embedding().call_depth()
     }
 
     pub(super) fn threshold(&self, mode: FloatMode) -> u32 {
-        image::threshold(&*self.compiler, mode)
+        image::threshold(&*self.pool.compiler, mode)
+    }
+
+    pub(super) fn checks_alignment(&self) -> bool {
+        self.pool.compiler.exact_faults()
     }
 
     /// Whether the thread's state is complete when the function for this address traps on memory.
     pub fn has_exact_faults(&self, entry: u64) -> bool {
         let areas = lock(&self.areas);
         let area = areas.range(..=entry).next_back().filter(|(_, area)| entry < area.end);
-        area.is_some_and(|(_, area)| image::care(&*self.compiler, area.kind) != Care::Fast)
+        area.is_some_and(|(_, area)| image::care(&*self.pool.compiler, area.kind) != Care::Fast)
     }
 
     /// How many of the `wanted` bytes from `address` on can be run, across neighbouring ranges.

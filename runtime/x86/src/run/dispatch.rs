@@ -16,6 +16,8 @@ use std::mem::{replace, take};
 /// What a nested dispatcher counts as.
 const DISPATCHER_DEPTH: u32 = 8;
 
+const LONGEST_INSTRUCTION: u64 = 15;
+
 /// No call returns here and no instruction ends here, so emitted code never goes on after it.
 const UNWIND: u64 = 0;
 
@@ -78,7 +80,8 @@ enum Arrival {
 /// within [`Environment::handle`].
 pub fn run(env: &mut impl Environment) {
     refresh(env.core());
-    let Core { dispatcher, code, .. } = env.core();
+    let Core { state, dispatcher, code, .. } = env.core();
+    state.cpu.checks_alignment = code.checks_alignment().into();
     let outer = replace(&mut dispatcher.depth, code.call_depth());
     while !env.core().dispatcher.stopping {
         run_function(env, Arrival::By(Transfer::Return));
@@ -171,7 +174,9 @@ fn step(env: &mut impl Environment, arrival: Arrival) -> Arrival {
             (Some(&snapshot.program), None)
         }
     };
-    let outcome = program.ok_or(Exception::Fetch.into()).and_then(|program| {
+    let cannot_fetch =
+        || Exception::Fetch(rip + code.executable_length(rip, LONGEST_INSTRUCTION)).into();
+    let outcome = program.ok_or_else(cannot_fetch).and_then(|program| {
         let transfer = program.run(&mut state.cpu, memory, &mut dispatcher.values)?;
         if let (Transfer::Indirect, Some(image)) = (transfer, image) {
             image.note_jump(program.last_instruction(), state.cpu.rip);

@@ -6,7 +6,7 @@ use crate::abi::Embedding;
 use crate::emit::{Care, Code, Profile, Translation, Translator};
 use crate::float_mode::FloatMode;
 use crate::interpret::{Program, Transfer};
-use crate::lift::{Tier, lift_block};
+use crate::lift::{Manner, Tier, lift_block};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
@@ -25,7 +25,8 @@ pub trait Compiler: Send + Sync {
     /// Zero stands for never.
     fn threshold(&self) -> u32;
 
-    /// Whether bad accesses must reach the guest's handler even from a file's compiled code.
+    /// Whether bad accesses must reach the guest's handler even from a file's compiled code, and
+    /// misaligned SSE operands must fault.
     fn exact_faults(&self) -> bool;
 
     fn embedding(&self) -> Embedding {
@@ -40,7 +41,7 @@ pub trait Compiler: Send + Sync {
 }
 
 pub(super) fn threshold(compiler: &dyn Compiler, mode: FloatMode) -> u32 {
-    if mode.rounding() == 0 { compiler.threshold() } else { 0 }
+    if mode.can_be_compiled() { compiler.threshold() } else { 0 }
 }
 
 /// A JIT's code leaves its null checks to the processor, so there a bad access is routine.
@@ -85,7 +86,7 @@ struct Knowledge {
 pub struct Image {
     address: u64,
     /// A copy, so that what is translated is what was hashed, whatever the guest does meanwhile.
-    bytes: Arc<[u8]>,
+    pub(super) bytes: Arc<[u8]>,
     kind: CodeKind,
     mode: FloatMode,
     threshold: u32,
@@ -103,7 +104,9 @@ impl Image {
     ) -> Arc<Image> {
         let (threshold, knowledge) = (threshold(&*compiler, mode), Mutex::default());
         let image = Arc::new(Image { address, bytes, kind, mode, threshold, compiler, knowledge });
-        image.compiler.load(&image);
+        if mode.can_be_compiled() {
+            image.compiler.load(&image);
+        }
         image
     }
 
@@ -183,7 +186,8 @@ impl Image {
         let code = &self.bytes[(address - self.address) as usize..];
         let lift = || {
             lock(&self.knowledge).profile.executed.insert(address);
-            lift_block(code, address, Tier::Interpreted, self.mode, |_| false).map(Program::new)
+            let manner = Manner { tier: Tier::Interpreted, mode: self.mode, is_writable: false };
+            lift_block(code, address, manner, |_| false).map(Program::new)
         };
         site.program.get_or_init(lift).as_ref()
     }

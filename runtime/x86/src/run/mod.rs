@@ -3,11 +3,13 @@
 mod code_map;
 mod dispatch;
 mod image;
+mod pool;
 mod thread_cache;
 
 pub use code_map::{CodeKind, CodeMap};
 pub use dispatch::{Core, Dispatcher, Environment, run, serve};
 pub use image::{Compiler, Function, Image, ModuleId};
+pub use pool::ImagePool;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

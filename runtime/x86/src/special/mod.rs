@@ -4,13 +4,16 @@
 mod cpuid;
 mod divide;
 mod operands;
+mod screen;
+mod segments;
 mod sse4;
 mod strings;
 mod x87;
 
+pub(crate) use screen::{aligned_operand, needs_screening, screen};
 pub(crate) use x87::X87;
 
-use crate::cpu::{Cpu, Gpr::*, Var, flag};
+use crate::cpu::{Cpu, Gpr::*, flag};
 use crate::memory::fetch_update;
 use crate::{Event, Exception, Memory, Width::*};
 use iced_x86::{FastFormatter, Instruction, Mnemonic::*};
@@ -23,7 +26,11 @@ pub(crate) fn execute(
     instruction: &Instruction,
 ) -> Result<(), Event> {
     cpu.rip = instruction.ip();
-    let trap = run(&mut Context { cpu, memory, instruction })?;
+    let context = &mut Context { cpu, memory, instruction };
+    if instruction.mnemonic() == Iretq {
+        return segments::return_from_interrupt(context).map(|target| cpu.rip = target);
+    }
+    let trap = run(context)?;
     cpu.rip = instruction.next_ip();
     trap.map_or(Ok(()), Err)
 }
@@ -42,29 +49,22 @@ fn run(c: &mut Context<impl Memory>) -> Result<Option<Event>, Event> {
             c.cpu[Rcx] = 0;
             return Ok(Some(Event::Timestamp));
         }
-        Int3 => return Ok(Some(Exception::Breakpoint.into())),
-        Hlt | Cli | Sti | In | Out | Insb | Insw | Insd | Outsb | Outsw | Outsd | Int => {
-            return Err(Exception::Protection.into());
-        }
+        Int3 | Int1 => return Ok(Some(Exception::Breakpoint.into())),
+        Int if instruction.immediate8() == 3 => return Ok(Some(Exception::Breakpoint.into())),
+        Int => return Err(Exception::Protection.into()),
+        Mov | Push | Pop => segments::transfer(c)?,
         Cpuid => cpuid::identify(c.cpu),
         Div => divide::unsigned(c)?,
         Idiv => divide::signed(c)?,
-        Ldmxcsr => {
-            c.cpu[Var::MXCSR] = u16::try_from(c.read(0)?).map_err(|_| Exception::Protection)?.into()
-        }
+        Ldmxcsr => c.cpu.load_mxcsr(c.read(0)?.try_into().map_err(|_| Exception::Protection)?),
         Cld => c.cpu.update_flags(flag::DIRECTION, 0),
         Std => c.cpu.update_flags(flag::DIRECTION, !0),
         Lahf => c.cpu[Rax] = c.cpu[Rax] & !0xff00 | (c.cpu.rflags() & 0xff) << 8,
         Sahf => c.cpu.update_flags(0xff, c.cpu[Rax] >> 8),
-        Pushfq => {
-            let top = c.cpu[Rsp].wrapping_sub(8);
-            c.memory.store(top, W64, c.cpu.rflags().into())?;
-            c.cpu[Rsp] = top;
-        }
-        Popfq => {
-            let rflags = c.memory.load(c.cpu[Rsp], W64)?;
-            c.cpu.set_rflags(rflags as u64);
-            c.cpu[Rsp] += 8;
+        Pushf | Pushfq => c.push(c.cpu.rflags().into())?,
+        Popf | Popfq => {
+            c.cpu.update_flags(c.stack_width().mask() as u64, c.peek()? as u64);
+            c.discard();
         }
         Neg => negate_atomically(c)?,
         Cmpxchg16b => compare_exchange_pair(c)?,
@@ -75,6 +75,7 @@ fn run(c: &mut Context<impl Memory>) -> Result<Option<Event>, Event> {
             sse4::compare_strings(c)?;
         }
         Maskmovq | Maskmovdqu => sse4::store_masked(c)?,
+        _ if instruction.is_privileged() => return Err(Exception::Protection.into()),
         _ if instruction.is_string_instruction() => strings::execute(c)?,
         _ => x87::execute(c)?,
     }

@@ -1,6 +1,6 @@
 //! Operand access for special instructions.
 
-use crate::cpu::{Cpu, Var};
+use crate::cpu::{Cpu, Gpr::Rsp, Var};
 use crate::{Event, Exception, Memory, Width};
 use iced_x86::{Instruction, OpKind, Register};
 
@@ -48,6 +48,27 @@ impl<M: Memory> Context<'_, M> {
             return Ok(());
         }
         Ok(self.memory.store(self.address(operand), self.width(operand), value)?)
+    }
+
+    /// The size of what the instruction pushes or pops.
+    pub fn stack_width(&self) -> Width {
+        Width::from_bytes(self.instruction.stack_pointer_increment().unsigned_abs() as usize)
+    }
+
+    pub fn push(&mut self, value: u128) -> Result<(), Event> {
+        let top = self.cpu[Rsp].wrapping_sub(self.stack_width() as u64);
+        self.memory.store(top, self.stack_width(), value)?;
+        self.cpu[Rsp] = top;
+        Ok(())
+    }
+
+    /// The first half of a pop. The second, [`Self::discard`], waits until nothing can fault.
+    pub fn peek(&self) -> Result<u128, Event> {
+        Ok(self.memory.load(self.cpu[Rsp], self.stack_width())?)
+    }
+
+    pub fn discard(&mut self) {
+        self.cpu[Rsp] += self.stack_width() as u64;
     }
 }
 

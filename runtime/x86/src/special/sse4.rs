@@ -1,7 +1,7 @@
 //! The vector instructions that are small algorithms of their own.
 
 use super::Context;
-use crate::cpu::{Gpr, Var, flag};
+use crate::cpu::{Gpr, flag};
 use crate::{Event, Memory, Width};
 use iced_x86::Mnemonic::*;
 
@@ -39,7 +39,7 @@ pub(super) fn store_masked(c: &mut Context<impl Memory>) -> Result<(), Event> {
         c.memory.write(c.address(0).wrapping_add(index as u64), &[bytes[index]])?;
     }
     if c.instruction.mnemonic() == Maskmovq {
-        (c.cpu[Var::X87_TOP], c.cpu[Var::X87_OCCUPIED]) = (0, 0xff);
+        c.cpu.enter_mmx();
     }
     Ok(())
 }

@@ -54,8 +54,14 @@ impl MemoryDirectory {
         Arc::new_cyclic(|this| Self { storage, lower, this: this.clone(), state })
     }
 
+    pub fn add_device(&self, name: &str, number: u64) -> Result<()> {
+        let node = MemoryFile::new(&self.storage, Kind::CharacterDevice, 0o666);
+        node.edit_metadata(|metadata| metadata.represents = number);
+        self.add_file(name.as_bytes(), node)
+    }
+
     /// Gives `file` a new name here.
-    pub fn add_file(&self, name: &[u8], file: Arc<MemoryFile>) -> Result<()> {
+    fn add_file(&self, name: &[u8], file: Arc<MemoryFile>) -> Result<()> {
         self.add(name, Node::File(file))
     }
 

@@ -1,42 +1,50 @@
 //! Saving and restoring the floating-point state. The last instruction's address is not kept.
 
-use super::stack::{EXCEPTIONS, F80, X87};
+use super::stack::X87;
+use super::wait;
 use crate::cpu::{Cpu, Var};
+use crate::soft::{Class, Format};
 use crate::special::Context;
-use crate::{Event, Memory};
-use iced_x86::{Code, Mnemonic::*};
-use rustc_apfloat::Float;
+use crate::{Event, Exception, Memory, Width};
+use iced_x86::Mnemonic::*;
 
-const ENVIRONMENT_SIZE: usize = 28;
+/// The environment is seven fields of 16 or 32 bits: three words, and then addresses.
+const ENVIRONMENT_FIELDS: usize = 7;
 const REGISTER_SIZE: usize = 10;
-const FSAVE_SIZE: usize = ENVIRONMENT_SIZE + 8 * REGISTER_SIZE;
 
 /// The rest of an `fxsave` area belongs to software.
 const FXSAVE_WRITTEN: usize = 416;
 
 pub(super) fn execute(c: &mut Context<impl Memory>) -> Option<Result<(), Event>> {
-    Some(match (c.instruction.mnemonic(), c.instruction.code()) {
-        (Fnstcw, _) => c.write(0, c.cpu.x87.control.into()),
-        (Fldcw, _) => c.read(0).map(|word| c.cpu.set_control_word(word as u16)),
-        (Fnstsw, _) => c.write(0, c.cpu.status_word().into()),
-        (Fnclex, _) => {
-            c.cpu.x87.status &= !EXCEPTIONS;
+    Some(match c.instruction.mnemonic() {
+        Wait => wait(c.cpu),
+        // Only the 8087 and the 287 had a use for these.
+        Fneni | Fndisi | Fnsetpm => Ok(()),
+        Fnstcw => c.write(0, c.cpu.x87.control.into()),
+        Fldcw => wait(c.cpu).and_then(|()| c.read(0)).map(|it| c.cpu.set_control_word(it as u16)),
+        Fnstsw => c.write(0, c.cpu.status_word().into()),
+        Fnclex => {
+            c.cpu.x87.status &= !0xff;
+            c.cpu.watch_exceptions();
             Ok(())
         }
-        (Fninit, _) => {
+        Fninit => {
             c.cpu.reset_x87();
             Ok(())
         }
-        (_, Code::Fnstenv_m28byte) => save(c, ENVIRONMENT_SIZE).map(|()| c.cpu.x87.control |= 0x3f),
-        (_, Code::Fnsave_m108byte) => save(c, FSAVE_SIZE).map(|()| c.cpu.reset_x87()),
-        (_, Code::Fldenv_m28byte) => restore(c, ENVIRONMENT_SIZE),
-        (_, Code::Frstor_m108byte) => restore(c, FSAVE_SIZE),
-        (Fxsave | Fxsave64, _) => c
+        Fnstenv => save(c).map(|()| c.cpu.x87.control |= 0x3f),
+        Fnsave => save(c).map(|()| c.cpu.reset_x87()),
+        Fldenv => restore(c).map(|()| c.cpu.watch_exceptions()),
+        Frstor => restore(c),
+        Fxsave | Fxsave64 => c
             .aligned_address(0)
             .and_then(|at| Ok(c.memory.write(at, &c.cpu.fxsave()[..FXSAVE_WRITTEN])?)),
-        (Fxrstor | Fxrstor64, _) => c.aligned_address(0).and_then(|at| {
+        Fxrstor | Fxrstor64 => c.aligned_address(0).and_then(|at| {
             let mut image = [0; 512];
             c.memory.read(at, &mut image)?;
+            if word(&image, 26) != 0 {
+                return Err(Exception::Protection.into());
+            }
             c.cpu.fxrstor(&image);
             Ok(())
         }),
@@ -44,27 +52,38 @@ pub(super) fn execute(c: &mut Context<impl Memory>) -> Option<Result<(), Event>>
     })
 }
 
-fn save(c: &Context<impl Memory>, size: usize) -> Result<(), Event> {
-    let words = [c.cpu.x87.control, c.cpu.status_word(), c.cpu.tag_word()];
-    let mut image: Vec<u8> =
-        words.iter().flat_map(|&word| (0xffff_0000 | u32::from(word)).to_le_bytes()).collect();
-    image.resize(ENVIRONMENT_SIZE, 0);
+/// The size of the operand, and of each field in it.
+fn layout(c: &Context<impl Memory>) -> (usize, usize) {
+    let size = c.instruction.memory_size().size();
+    let field = if size % (8 * REGISTER_SIZE) == 28 { Width::W32 } else { Width::W16 };
+    (size, field.bytes())
+}
+
+fn save(c: &Context<impl Memory>) -> Result<(), Event> {
+    let (size, field) = layout(c);
+    let mut image = Vec::new();
+    for word in [c.cpu.x87.control, c.cpu.status_word(), c.cpu.tag_word()] {
+        image.extend(&(0xffff_0000 | u32::from(word)).to_le_bytes()[..field]);
+    }
+    image.resize(ENVIRONMENT_FIELDS * field, 0);
     for st in 0..8 {
         image.extend(&c.cpu.st_bits(st).to_le_bytes()[..REGISTER_SIZE]);
     }
     Ok(c.memory.write(c.address(0), &image[..size])?)
 }
 
-fn restore(c: &mut Context<impl Memory>, size: usize) -> Result<(), Event> {
+fn restore(c: &mut Context<impl Memory>) -> Result<(), Event> {
+    wait(c.cpu)?;
+    let (size, field) = layout(c);
     let mut image = vec![0; size];
     c.memory.read(c.address(0), &mut image)?;
     c.cpu.set_control_word(word(&image, 0));
-    c.cpu.set_status_word(word(&image, 4));
-    for (st, register) in image[ENVIRONMENT_SIZE..].chunks(REGISTER_SIZE).enumerate() {
+    c.cpu.set_status_word(word(&image, field));
+    for (st, register) in image[ENVIRONMENT_FIELDS * field..].chunks(REGISTER_SIZE).enumerate() {
         c.cpu.set_st_bits(st, register.iter().rev().fold(0, |bits, &b| bits << 8 | u128::from(b)));
     }
-    let occupied = (0..8).filter(|register| word(&image, 8) >> (2 * register) & 3 != EMPTY);
-    c.cpu[Var::X87_OCCUPIED] = occupied.map(|register| 1 << register).sum();
+    let occupied = (0..8).filter(|register| word(&image, 2 * field) >> (2 * register) & 3 != EMPTY);
+    c.cpu.set_occupied(occupied.map(|register| 1 << register).sum());
     Ok(())
 }
 
@@ -82,14 +101,14 @@ impl Cpu {
     fn reset_x87(&mut self) {
         self.x87.control = X87::default().control;
         self.set_status_word(0);
-        self[Var::X87_OCCUPIED] = 0;
+        self.set_occupied(0);
     }
 
     fn tag_word(&self) -> u16 {
-        let tag = |st| match F80::from_bits(self.st_bits(st)) {
+        let tag = |st| match Format::EXTENDED.unpack(self.st_bits(st)).class {
             _ if !self.is_occupied(st) => EMPTY,
-            value if value.is_normal() => 0,
-            value if value.is_zero() => 1,
+            Class::Normal => 0,
+            Class::Zero => 1,
             _ => 2,
         };
         (0..8).map(|st| tag(st) << (2 * self.physical(st))).sum()
@@ -114,7 +133,7 @@ impl Cpu {
         self.set_control_word(word(image, 0));
         self.set_status_word(word(image, 2));
         (0..8).for_each(|st| self.set_st_bits(st, row(2 + st)));
-        self[Var::X87_OCCUPIED] = image[4].into();
+        self.set_occupied(image[4]);
         self[Var::MXCSR] = word(image, 24).into();
         self.xmm = std::array::from_fn(|number| row(10 + number));
     }

@@ -1,148 +1,199 @@
 //! The x87 instructions that take their operands from the top of the stack.
 
-use super::stack::{C0, C1, C2, C3, F80, INDEFINITE};
-use super::with_x87_nan;
+use super::operation::Operation;
+use super::stack::{C0, C1, C2, C3};
 use crate::cpu::Cpu;
+use crate::soft::series::{self, PI};
+use crate::soft::{Class, Float, Format, Real, Rounding, Unit};
 use iced_x86::Mnemonic::{self, *};
-use rustc_apfloat::ieee::Double;
-use rustc_apfloat::{Float, FloatConvert, Round};
-use std::f64::consts::LN_2;
 
-pub(super) fn execute(cpu: &mut Cpu, mnemonic: Mnemonic) -> Option<()> {
-    let (x, y) = (cpu.st(0), cpu.st(1));
-    let mut unary = |result| cpu.set_st_bits(0, with_x87_nan(result, &[x]));
+const SIGN: u128 = 1 << 79;
+
+pub(super) fn execute(cpu: &mut Cpu, operation: &mut Operation, mnemonic: Mnemonic) -> Option<()> {
     match mnemonic {
-        F2xm1 => unary(widen(libm::expm1(narrow(x) * LN_2))),
-        Fsin => trigonometry(cpu, libm::sin, None),
-        Fcos => trigonometry(cpu, libm::cos, None),
-        Fsincos => trigonometry(cpu, libm::sin, Some(libm::cos)),
-        Fptan => trigonometry(cpu, libm::tan, Some(|_| 1.0)),
-        Fpatan => binary(cpu, 1, widen(libm::atan2(narrow(y), narrow(x)))),
-        Fyl2x => binary(cpu, 1, (y * log2(x)).value),
-        Fyl2xp1 => binary(cpu, 1, (y * widen(libm::log1p(narrow(x)) / LN_2)).value),
-        Fsqrt => cpu.set_st_bits(0, with_x87_nan(square_root(x, cpu.rounding()), &[x])),
-        Frndint => {
-            let whole = cpu.record(x.round_to_integral(cpu.rounding()));
-            cpu.set_st(0, whole);
+        Fsqrt => {
+            let x = operation.value(cpu, 0);
+            let root = operation.unit.square_root(x);
+            operation.set_controlled(cpu, 0, root);
         }
-        Fchs => cpu.set_st(0, -x),
-        Fabs => cpu.set_st(0, x.abs()),
-        Fscale => binary(cpu, 0, scale(x, y, cpu.rounding())),
-        Fxtract => extract(cpu, x),
-        Fprem => remainder(cpu, x.c_fmod(y).value),
-        Fprem1 => remainder(cpu, x.ieee_rem(y).value),
-        Fxam => classify(cpu),
-        Fldz => cpu.push(F80::ZERO),
-        Fld1 => cpu.push(widen(1.0)),
-        Fldpi => constant(cpu, 0xc90f_daa2_2168_c234_c4c6, 1),
-        Fldl2e => constant(cpu, 0xb8aa_3b29_5c17_f0bb_be87, 0),
-        Fldl2t => constant(cpu, 0xd49a_784b_cd1b_8afe_492b, 1),
-        Fldlg2 => constant(cpu, 0x9a20_9a84_fbcf_f798_8f89, -2),
-        Fldln2 => constant(cpu, 0xb172_17f7_d1cf_79ab_c9e3, -1),
+        Frndint => unary(cpu, operation, Unit::round_to_whole),
+        F2xm1 => unary(cpu, operation, exp2_minus_one),
+        Fsin | Fcos | Fsincos | Fptan => trigonometry(cpu, operation, mnemonic),
+        Fpatan => binary(cpu, operation, 1, |_, x, y| angle(y, x).into()),
+        Fyl2x => binary(cpu, operation, 1, logarithm),
+        Fyl2xp1 => binary(cpu, operation, 1, logarithm_near_one),
+        Fscale => binary(cpu, operation, 0, scale),
+        Fprem => remainder(cpu, operation, Rounding::TowardZero),
+        Fprem1 => remainder(cpu, operation, Rounding::Nearest),
+        Fchs => change_sign(cpu, operation, |bits| bits ^ SIGN),
+        Fabs => change_sign(cpu, operation, |bits| bits & !SIGN),
+        Fxtract => extract(cpu, operation),
+        Fxam => operation.codes = Some(classify(cpu)),
+        Fldz => constant(cpu, operation, Real::ZERO),
+        Fld1 => constant(cpu, operation, Real::ONE),
+        Fldpi => constant(cpu, operation, PI),
+        Fldl2e => constant(cpu, operation, series::LOG2_E),
+        Fldl2t => constant(cpu, operation, series::LOG2_10),
+        Fldlg2 => constant(cpu, operation, series::LOG10_2),
+        Fldln2 => constant(cpu, operation, series::LN_2),
         _ => return None,
     }
     Some(())
 }
 
-/// Rounds an 80-bit significand as the control word says, and pushes it.
-fn constant(cpu: &mut Cpu, significand: u128, exponent: i32) {
-    cpu.push(F80::from_u128_r(significand, cpu.rounding()).value.scalbn(exponent - 79));
+/// It is rounded as the control word says, and yet raises no exception.
+fn constant(cpu: &mut Cpu, operation: &mut Operation, value: Real) {
+    operation.push_bits(cpu, cpu.x87.unit().pack(value.into(), Format::EXTENDED));
 }
 
-/// Stores a function of the top two registers.
-fn binary(cpu: &mut Cpu, destination: usize, result: F80) {
-    cpu.set_st_bits(destination, with_x87_nan(result, &[cpu.st(0), cpu.st(1)]));
+fn change_sign(cpu: &mut Cpu, operation: &mut Operation, change: fn(u128) -> u128) {
+    let bits = operation.bits(cpu, 0);
+    cpu.set_st_bits(0, if operation.has_stack_fault() { bits } else { change(bits) });
 }
 
-/// The transcendental functions are computed in double precision.
-fn narrow(value: F80) -> f64 {
-    let double: Double = value.convert(&mut false).value;
-    f64::from_bits(double.to_bits() as u64)
+/// Replaces ST(0) by a function of it. The function is given only numbers.
+fn unary(cpu: &mut Cpu, operation: &mut Operation, function: fn(&mut Unit, Float) -> Float) {
+    let (x, unit) = (operation.value(cpu, 0), &mut operation.unit);
+    let result = unit.screen(&[x]).unwrap_or_else(|| function(unit, x));
+    operation.set(cpu, 0, result);
 }
 
-fn widen(value: f64) -> F80 {
-    Double::from_bits(value.to_bits().into()).convert(&mut false).value
+/// The same for a function of ST(0) and ST(1).
+fn binary(
+    cpu: &mut Cpu,
+    operation: &mut Operation,
+    destination: usize,
+    function: impl FnOnce(&mut Unit, Float, Float) -> Float,
+) {
+    let (x, y, unit) = (operation.value(cpu, 0), operation.value(cpu, 1), &mut operation.unit);
+    let result = unit.screen(&[x, y]).unwrap_or_else(|| function(unit, x, y));
+    operation.set(cpu, destination, result);
 }
 
-fn integer(value: i32) -> F80 {
-    F80::from_i128(value.into()).value
-}
-
-fn trigonometry(cpu: &mut Cpu, first: fn(f64) -> f64, pushed: Option<fn(f64) -> f64>) {
-    let x = cpu.st(0);
-    if x.is_finite_non_zero() && x.ilogb() >= 63 {
-        return cpu.set_condition(C2);
-    }
-    cpu.set_condition(0);
-    cpu.set_st_bits(0, with_x87_nan(widen(first(narrow(x))), &[x]));
-    if let Some(second) = pushed {
-        cpu.push_bits(with_x87_nan(widen(second(narrow(x))), &[x]));
-    }
-}
-
-/// Takes the exponent apart only where a double could not hold it, to stay accurate near one.
-fn log2(x: F80) -> F80 {
-    let exponent = if x.is_finite_non_zero() && x.ilogb().abs() > 1000 { x.ilogb() } else { 0 };
-    (widen(libm::log2(narrow(x.scalbn(-exponent)))) + integer(exponent)).value
-}
-
-fn square_root(x: F80, round: Round) -> F80 {
-    if x.is_negative() && !x.is_zero() {
-        return F80::NAN;
-    }
-    if !x.is_finite_non_zero() {
-        return x;
-    }
-    let exponent = x.ilogb();
-    let radicand = u128::from(x.scalbn(-exponent).to_bits() as u64) << (63 + (exponent & 1));
-    let root = radicand.isqrt();
-    // Two more bits decide the rounding: more than a half, and anything at all.
-    let left = radicand - root * root;
-    let extended = root << 2 | u128::from(left > root) << 1 | u128::from(left > 0);
-    F80::from_u128_r(extended, round).value.scalbn((exponent >> 1) - 65)
-}
-
-fn scale(x: F80, by: F80, round: Round) -> F80 {
-    match by {
-        _ if by.is_nan() => by,
-        _ if by.is_infinite() && by.is_negative() => (x * F80::ZERO).value,
-        _ if by.is_infinite() => (x * by).value,
-        _ => x.scalbn_r(by.to_i128(20).value as i32, round),
+fn exp2_minus_one(_: &mut Unit, x: Float) -> Float {
+    match x.class {
+        Class::Infinite if x.is_negative() => (-Real::ONE).into(),
+        // Beyond one the result is undefined.
+        _ if x.is_zero() || x.real.compare_magnitude(Real::ONE).is_gt() => x,
+        _ => series::exp2_minus_one(x.real).into(),
     }
 }
 
-fn extract(cpu: &mut Cpu, x: F80) {
-    let (exponent, significand) = match x {
-        _ if x.is_nan() => (F80::from_bits(with_x87_nan(x, &[x])), x),
-        _ if x.is_zero() => (-F80::INFINITY, x),
-        _ if x.is_infinite() => (F80::INFINITY, x),
-        _ => (integer(x.ilogb()), x.scalbn(-x.ilogb())),
+fn trigonometry(cpu: &mut Cpu, operation: &mut Operation, mnemonic: Mnemonic) {
+    let (x, unit) = (operation.value(cpu, 0), &mut operation.unit);
+    let overflows = matches!(mnemonic, Fsincos | Fptan) && cpu.is_occupied(7);
+    let nan = unit.screen(&[x]).or_else(|| (x.is_infinite() || overflows).then(|| unit.invalid()));
+    let is_too_large = nan.is_none() && x.real.exponent >= 63;
+    operation.codes = Some(if is_too_large { C2 } else { 0 });
+    let sine = || if x.is_zero() { x.real } else { series::sine(x.real, 0) };
+    let cosine = || series::sine(x.real, 1);
+    let result = |function: &dyn Fn() -> Real| nan.unwrap_or_else(|| function().into());
+    match mnemonic {
+        _ if is_too_large => {}
+        Fsin => operation.set(cpu, 0, result(&sine)),
+        Fcos => operation.set(cpu, 0, result(&cosine)),
+        Fsincos => operation.set_and_push(cpu, result(&sine), result(&cosine)),
+        _ => operation.set_and_push(cpu, result(&|| sine() / cosine()), result(&|| Real::ONE)),
+    }
+}
+
+fn angle(y: Float, x: Float) -> Real {
+    let acute = match (y.class, x.class) {
+        (Class::Infinite, Class::Infinite) => PI.scaled(-2),
+        (Class::Zero, _) | (_, Class::Infinite) => Real::ZERO,
+        (Class::Infinite, _) | (_, Class::Zero) => PI.scaled(-1),
+        _ => series::angle(y.real.with_sign(false), x.real.with_sign(false)),
     };
-    cpu.set_st(0, exponent);
-    cpu.push_bits(with_x87_nan(significand, &[x]));
+    (if x.is_negative() { PI - acute } else { acute }).with_sign(y.is_negative())
 }
 
-/// Always reduces completely, and reports the quotient's three low bits.
-fn remainder(cpu: &mut Cpu, remainder: F80) {
-    let (x, y) = (cpu.st(0), cpu.st(1).abs());
-    let within_eight = x.abs().c_fmod(y.scalbn(3)).value;
-    let towards_zero = if x.is_negative() { -remainder } else { remainder };
-    let multiple = ((within_eight - towards_zero).value / y).value;
-    let quotient = multiple.to_i128_r(8, Round::NearestTiesToEven, &mut false).value;
-    let codes = [C1, C3, C0].into_iter().enumerate().filter(|(bit, _)| quotient >> bit & 1 != 0);
-    binary(cpu, 0, remainder);
-    cpu.set_condition(codes.map(|(_, code)| code).sum());
+fn logarithm(unit: &mut Unit, x: Float, factor: Float) -> Float {
+    let logarithm = match x.class {
+        Class::Zero if factor.is_zero() || factor.is_infinite() => Float::infinity(true),
+        Class::Zero => unit.divided_by_zero(true),
+        _ if x.is_negative() => return unit.invalid(),
+        Class::Infinite => x,
+        _ => match series::log2(x.real) {
+            exact if exact.is_zero() => Real::ZERO.into(),
+            other => other.into(),
+        },
+    };
+    unit.multiply(factor, logarithm)
 }
 
-fn classify(cpu: &mut Cpu) {
-    let x = F80::from_bits(if cpu.is_occupied(0) { cpu.st_bits(0) } else { INDEFINITE });
-    let class = match x {
+fn logarithm_near_one(unit: &mut Unit, x: Float, factor: Float) -> Float {
+    match x.class {
+        Class::Zero => unit.multiply(factor, x),
+        Class::Infinite => logarithm(unit, x, factor),
+        _ if x.real.exponent < -1 => unit.multiply(factor, series::log2_near_one(x.real).into()),
+        _ => logarithm(unit, (x.real + Real::ONE).into(), factor),
+    }
+}
+
+fn scale(unit: &mut Unit, x: Float, by: Float) -> Float {
+    /// It takes any number to any other, and beyond.
+    const FARTHEST: i128 = 1 << 16;
+    match by.class {
+        Class::Infinite if by.is_negative() => unit.multiply(x, Real::ZERO.into()),
+        Class::Infinite => unit.multiply(x, by),
+        _ if x.is_infinite() => x,
+        _ => {
+            let power = Unit::rounding(Rounding::TowardZero).integer(by, -FARTHEST..=FARTHEST);
+            let power = power.unwrap_or(if by.is_negative() { -FARTHEST } else { FARTHEST });
+            x.real.scaled(power as i32).into()
+        }
+    }
+}
+
+fn extract(cpu: &mut Cpu, operation: &mut Operation) {
+    let x = operation.value(cpu, 0);
+    let (exponent, significand) = match operation.unit.screen(&[x]) {
+        Some(nan) => (nan, nan),
+        None if x.is_zero() => (operation.unit.divided_by_zero(true), x),
+        None if x.is_infinite() => (Float::infinity(false), x),
+        None => {
+            let exponent = x.real.exponent;
+            (Real::from(i64::from(exponent)).into(), x.real.scaled(-exponent).into())
+        }
+    };
+    operation.set_and_push(cpu, exponent, significand);
+}
+
+/// Reports the quotient's three low bits, or with C2 that the reduction has to be repeated.
+fn remainder(cpu: &mut Cpu, operation: &mut Operation, rounding: Rounding) {
+    let mut codes = 0;
+    binary(cpu, operation, 0, |unit, x, y| {
+        let distance = x.real.exponent - y.real.exponent;
+        if x.is_infinite() || y.is_zero() {
+            return unit.invalid();
+        } else if distance < -1 {
+            return x;
+        }
+        let is_partial = distance >= 64;
+        let bits = if is_partial { 32 + distance % 32 } else { distance };
+        let (dividend, divisor) = (x.real.leading_bits() << (bits + 1), y.real.leading_bits() << 1);
+        let (quotient, left) = (dividend / divisor, dividend % divisor);
+        let overshoots =
+            rounding == Rounding::Nearest && !is_partial && 2 * left + (quotient & 1) > divisor;
+        let quotient = quotient + u128::from(overshoots);
+        let low_bits = (0..).zip([C1, C3, C0]).filter(|(bit, _)| quotient >> bit & 1 != 0);
+        codes = if is_partial { C2 } else { low_bits.map(|(_, code)| code).sum() };
+        let left = if overshoots { divisor - left } else { left };
+        Real::new(x.is_negative() != overshoots, left, x.real.exponent - 64 - bits).into()
+    });
+    operation.codes = Some(codes);
+}
+
+fn classify(cpu: &Cpu) -> u16 {
+    let x = Format::EXTENDED.unpack(cpu.st_bits(0));
+    let class = match x.class {
         _ if !cpu.is_occupied(0) => C3 | C0,
-        _ if x.is_nan() => C0,
-        _ if x.is_infinite() => C2 | C0,
-        _ if x.is_zero() => C3,
-        _ if x.is_denormal() => C3 | C2,
-        _ => C2,
+        Class::Unsupported => 0,
+        Class::Quiet | Class::Signaling => C0,
+        Class::Normal => C2,
+        Class::Infinite => C2 | C0,
+        Class::Zero => C3,
+        Class::Denormal => C3 | C2,
     };
-    cpu.set_condition(class | if cpu.st_bits(0) >> 79 != 0 { C1 } else { 0 });
+    class | if x.is_negative() { C1 } else { 0 }
 }

@@ -1,4 +1,4 @@
-//! Keeping shared mappings and their files alike.
+//! Shared mappings that are copies of their files.
 //!
 //! Within one process a mapping agrees with `read` and `write`. Other processes see its changes
 //! after `msync`, `munmap` or exit.
@@ -43,7 +43,7 @@ impl AddressSpace {
         if !self.has_shared_files.load(Relaxed) {
             return Ok(());
         }
-        for mapping in self.view().0.values().filter(|it| it.sharing != Sharing::Private) {
+        for mapping in self.view().by_start.values().filter(|it| it.sharing != Sharing::Private) {
             let Some(file) = mapping.file.as_ref().filter(|file| file.id == id) else { continue };
             let within = |offset: u64| offset.saturating_sub(file.offset).min(mapping.length());
             let start = within(bytes.start) / PAGE_SIZE * PAGE_SIZE;
@@ -61,6 +61,9 @@ impl AddressSpace {
     pub(super) fn write_back(&self, mapping: &MappingInfo) -> Result<()> {
         let may_differ = mapping.sharing == Sharing::WriteBack && !mapping.pristine;
         let Some(file) = mapping.file.as_ref().filter(|_| may_differ) else { return Ok(()) };
+        if let Some(shared) = &file.shared {
+            return shared.write_back(file.offset..file.offset + mapping.length());
+        }
         let length = file.data.metadata()?.size.saturating_sub(file.offset).min(mapping.length());
         self.readable(mapping, || {
             for done in (0..length).step_by(CHUNK as usize) {
