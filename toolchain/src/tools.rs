@@ -15,17 +15,17 @@ pub struct Tool {
     /// The Debian package that has it.
     package: &'static str,
     major_version: Option<u32>,
+    version_flag: &'static str,
 }
 
-const LLVM: Option<u32> = Some(22);
+const LLVM: Tool = Tool { major_version: Some(22), ..Tool::any("", "") };
 
-pub const CLANG: Tool = Tool { name: "clang", package: "clang-22", major_version: LLVM };
-pub const CLANG_FORMAT: Tool =
-    Tool { name: "clang-format", package: "clang-format-22", major_version: LLVM };
-pub const WASM_LD: Tool = Tool { name: "wasm-ld", package: "lld-22", major_version: LLVM };
-pub const LLVM_AR: Tool = Tool { name: "llvm-ar", package: "llvm-22", major_version: LLVM };
-pub const LLVM_NM: Tool = Tool { name: "llvm-nm", package: "llvm-22", major_version: LLVM };
-pub const LLVM_RANLIB: Tool = Tool { name: "llvm-ranlib", package: "llvm-22", major_version: LLVM };
+pub const CLANG: Tool = Tool { name: "clang", package: "clang-22", ..LLVM };
+pub const CLANG_FORMAT: Tool = Tool { name: "clang-format", package: "clang-format-22", ..LLVM };
+pub const WASM_LD: Tool = Tool { name: "wasm-ld", package: "lld-22", ..LLVM };
+pub const LLVM_AR: Tool = Tool { name: "llvm-ar", package: "llvm-22", ..LLVM };
+pub const LLVM_NM: Tool = Tool { name: "llvm-nm", package: "llvm-22", ..LLVM };
+pub const LLVM_RANLIB: Tool = Tool { name: "llvm-ranlib", package: "llvm-22", ..LLVM };
 pub const APT_GET: Tool = Tool::any("apt-get", "apt");
 pub const CC: Tool = Tool::any("cc", "gcc");
 pub const GIT: Tool = Tool::any("git", "git");
@@ -36,10 +36,27 @@ pub const MONO: Tool = Tool::any("mono", "mono-runtime");
 pub const NPM: Tool = Tool::any("npm", "npm");
 pub const XZ: Tool = Tool::any("xz", "xz-utils");
 
+/// The programs that the tests run both natively and on gex.
+pub const TESTED_PROGRAMS: [Tool; 13] = [
+    GIT,
+    MCS,
+    MONO,
+    XZ,
+    Tool::any("bash", "bash"),
+    Tool::any("g++", "g++"),
+    Tool::any("musl-gcc", "musl-tools"),
+    Tool::any("python3", "python3"),
+    Tool::any("sqlite3", "sqlite3"),
+    Tool { version_flag: "-v", ..Tool::any("lua5.4", "lua5.4") },
+    Tool { version_flag: "-v", ..Tool::any("luajit", "luajit") },
+    Tool { version_flag: "-eprint $]", ..Tool::any("perl", "perl") },
+    Tool { version_flag: "-qV", ..Tool::any("zstd", "zstd") },
+];
+
 impl Tool {
     /// Any version of the program `name`, which has to answer `--version`.
     pub const fn any(name: &'static str, package: &'static str) -> Self {
-        Self { name, package, major_version: None }
+        Self { name, package, major_version: None, version_flag: "--version" }
     }
 
     /// Debian installs LLVM's programs as `NAME-22`, and Nix as `NAME`.
@@ -50,7 +67,8 @@ impl Tool {
         let names = versioned.as_deref().into_iter().chain([self.name]);
         let paths = names.flat_map(|name| folders.iter().map(move |folder| folder.join(name)));
         paths.filter(|path| path.is_file()).find_map(|path| {
-            let banner = cmd!(&path, "--version").env("LC_ALL", "C").stderr_null().read().ok()?;
+            let banner =
+                cmd!(&path, self.version_flag).env("LC_ALL", "C").stderr_null().read().ok()?;
             let version = banner.lines().find(|line| major_version(line).is_some())?.trim();
             let suits =
                 self.major_version.is_none_or(|major| major_version(version) == Some(major));

@@ -15,7 +15,7 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
 use gex_toolchain::installation::LIBRARY_STEPS;
-use gex_toolchain::tools::Tools;
+use gex_toolchain::tools::{TESTED_PROGRAMS, Tools};
 use gex_toolchain::{Layout, Step, Toolchain, patches, reproduce, steps};
 
 /// Builds and tests gex.
@@ -88,7 +88,7 @@ enum Pins {
 }
 
 /// The steps that only the tests of the archive and the flake need.
-const FOR_TESTS: [&str; 2] = ["licences", "nix-root"];
+const FOR_TESTS: [&str; 3] = ["qemu-tests", "licences", "nix-root"];
 
 fn main() -> ExitCode {
     match run(Arguments::parse()) {
@@ -114,6 +114,7 @@ fn run(arguments: Arguments) -> Result<()> {
         }
         Command::Test { long } => {
             checks::run(layout)?;
+            Tools::require(TESTED_PROGRAMS)?;
             build(&toolchain, &[])?;
             build(&toolchain, &FOR_TESTS.map(String::from))?;
             let profile = if long { "long" } else { "default" };

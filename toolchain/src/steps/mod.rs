@@ -10,6 +10,7 @@ mod mono;
 mod mono_tests;
 mod musl;
 mod provider;
+mod qemu_tests;
 mod runtime;
 mod sysroot;
 mod unity_probe;
@@ -29,6 +30,7 @@ pub fn all() -> Vec<Step> {
         provider::step(),
         mono_tests::step(),
         licences::step(),
+        qemu_tests::step().on_request(),
         embed::step(),
         guest_root::step("base-root"),
         guest_root::step("doom-root"),

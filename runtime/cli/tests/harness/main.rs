@@ -2,6 +2,7 @@
 
 mod failures;
 mod features;
+mod guest_mono;
 mod project;
 mod provider;
 mod reproducing;

@@ -1,0 +1,2 @@
+musl-gcc -static -O1 "$SOURCES/sample.c" -o sample
+./sample
