@@ -3,6 +3,7 @@
 using System;
 using System.Collections.Generic;
 using System.Globalization;
+using System.Reflection;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using System.Threading;
@@ -78,6 +79,35 @@ static class Embed
         Log("conversions {0} {1} {2} {3}", (int)odd[0], (int)odd[1], (long)odd[0], (uint)odd[2]);
     }
 
+    static void Identity<T>() { }
+
+    static object Generic(bool closed)
+    {
+        var method = typeof(Embed).GetMethod("Identity", BindingFlags.Static | BindingFlags.NonPublic);
+        return closed ? method.MakeGenericMethod(typeof(int)) : method;
+    }
+
+    static void Settings()
+    {
+        Log("arguments {0}", string.Join(" ", Environment.GetCommandLineArgs()));
+        Log("base {0}", AppDomain.CurrentDomain.BaseDirectory);
+    }
+
+    static string Repeat(int count) { return new string('x', count); }
+
+    static float stored;
+
+    static float Stored { get { return stored; } }
+
+    // `large` is the first float that cannot have one added to it.
+    static void Precision(float large, float one, float tenth)
+    {
+        stored = large + one;
+        Log("floats {0} {1} {2} {3}", large + one - large, large + one - Stored, -(large + one) + large, stored - large);
+        Log("floats {0} {1} {2}", large + one > large, (int)(large + one), large + one == large ? "same" : "not");
+        Log("floats {0:R} {1:R}", (double)(tenth * tenth), tenth * tenth * tenth + tenth / 3 - tenth * 7);
+    }
+
     static void Catch(Action action)
     {
         try
@@ -109,6 +139,40 @@ static class Embed
         plugin_fail();
         Log("errno {0}", Marshal.GetLastWin32Error());
     }
+
+    [DllImport("store_api")] [return: MarshalAs(UnmanagedType.I1)] static extern bool store_init();
+    [DllImport("store_api")] static extern void store_absent();
+    [DllImport("needy", EntryPoint = "store_init")] static extern void needy_init();
+    [DllImport("absent")] static extern void absent_init();
+
+    // Newer runtimes say more after the name.
+    static void Attempt(Action action)
+    {
+        try { action(); }
+        catch (TypeLoadException e) { Log("caught {0}: {1}", e.GetType().Name, e.Message.Split(new[] { ' ' })[0]); }
+    }
+
+    static void FailingPlugins()
+    {
+        Log("store started: {0}", store_init());
+        Attempt(() => store_absent());
+        Attempt(() => needy_init());
+        Attempt(() => absent_init());
+        Attempt(() => absent_init());
+    }
+
+    static void UsePool()
+    {
+        var ran = new ManualResetEvent(false);
+        ThreadPool.QueueUserWorkItem(_ => ran.Set());
+        Log("the pool works: {0}", ran.WaitOne());
+    }
+
+    class Farewell { ~Farewell() { Log("finalized at the end"); } }
+
+    public static object farewell;
+
+    static void LeaveFinalizer() { farewell = new Farewell(); }
 
     static volatile bool released;
 

@@ -7,6 +7,7 @@
 #include <alloca.h>
 #include <dlfcn.h>
 #include <errno.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -42,6 +43,7 @@
     F(void *, mono_object_get_class, void *)                                                       \
     F(void, mono_raise_exception, void *)                                                          \
     F(void *, mono_runtime_invoke, void *, void *, void **, void **)                               \
+    F(void, mono_runtime_set_shutting_down, void)                                                  \
     F(void, mono_set_assemblies_path_null_separated, const char *)                                 \
     F(void, mono_set_dirs, const char *, const char *)                                             \
     F(void, mono_set_find_plugin_callback, const char *(*)(const char *))                          \
@@ -49,6 +51,16 @@
     F(char *, mono_string_to_utf8, void *)                                                         \
     F(void *, mono_thread_attach, void *)                                                          \
     F(void, mono_thread_detach, void *)                                                            \
+    F(void, mono_thread_pool_cleanup, void)                                                        \
+    F(void *, mono_class_get_userdata, void *)                                                     \
+    F(void, mono_unity_domain_set_config, void *, const char *, const char *)                      \
+    F(void, mono_unity_g_free, void *)                                                             \
+    F(int, mono_unity_runtime_set_main_args, int, const char **)                                   \
+    F(void, mono_unity_liveness_start_gc_world, void *)                                            \
+    F(void, mono_unity_liveness_stop_gc_world, void *)                                             \
+    F(int, unity_mono_method_is_generic, void *)                                                   \
+    F(int, unity_mono_method_is_inflated, void *)                                                  \
+    F(void *, unity_mono_reflection_method_get_method, void *)                                     \
     F(void, mono_unity_jit_cleanup, void *)                                                        \
     F(void *, mono_unity_liveness_calculation_begin, void *, uint32_t,                             \
       void (*)(void **, int, void *), void *, void (*)(void), void (*)(void))                      \
@@ -186,6 +198,9 @@ int plugin_fail(void) {
 
 // To dlopen, the empty name is this program.
 static const char *find_plugin(const char *library) {
+    if (strcmp(library, "store_api") == 0) {
+        return "libstore.so";
+    }
     return strcmp(library, "plugin") == 0 ? "" : library;
 }
 
@@ -244,6 +259,27 @@ static void invoke(void) {
     void *klass = mono_class_from_name(image, "", "Asset");
     mono_class_set_userdata(klass, "kept");
     printf("class user data: %s\n", FIELD(char *, klass, mono_class_get_userdata_offset()));
+    printf("class user data, asked for: %s\n", (char *)mono_class_get_userdata(klass));
+
+    for (int32_t closed = 0; closed < 2; closed++) {
+        void *method =
+            unity_mono_reflection_method_get_method(call("Generic", (void *[]){&closed}));
+        printf("method: generic %d, inflated %d\n", !!unity_mono_method_is_generic(method),
+               !!unity_mono_method_is_inflated(method));
+    }
+}
+
+static void settings(void) {
+    mono_unity_runtime_set_main_args(2, (const char *[]){"game", "-windowed"});
+    mono_unity_domain_set_config(domain, "/games/", "game.config");
+    call("Settings", NULL);
+
+    // It is too large for the allocator to keep for itself.
+    void *text = call("Repeat", (void *[]){&(int32_t){100000}});
+    char *copy = mono_string_to_utf8(text);
+    size_t used = mallinfo2().uordblks;
+    mono_unity_g_free(copy);
+    printf("freed: %s\n", used - mallinfo2().uordblks >= 100000 ? "yes" : "no");
 }
 
 static void strings_and_arrays(void) {
@@ -371,10 +407,20 @@ static void liveness(void) {
     mono_unity_liveness_calculation_from_statics(state);
     int from_statics = sum;
     mono_unity_liveness_calculation_from_root(root, state);
+    mono_unity_liveness_start_gc_world(state);
+    mono_unity_liveness_stop_gc_world(state);
     int from_root = sum - from_statics;
     mono_unity_liveness_calculation_end(state);
     printf("liveness: %#x from statics, %#x from a root, %d world events\n", from_statics,
            from_root, world_events);
+}
+
+static void stop(void) {
+    call("LeaveFinalizer", NULL);
+    call("UsePool", NULL);
+    mono_runtime_set_shutting_down();
+    mono_thread_pool_cleanup();
+    mono_unity_jit_cleanup(domain);
 }
 
 int main(int argc, char **argv) {
@@ -384,15 +430,18 @@ int main(int argc, char **argv) {
     setvbuf(stdout, NULL, _IOLBF, 0);
     start(argv[1], argv[2]);
     invoke();
+    settings();
     strings_and_arrays();
     call("Icalls", NULL);
     call("Exceptions", NULL);
+    call("Precision", (void *[]){&(float){16777216}, &(float){1}, &(float){0.1f}});
     call("Plugin", NULL);
+    call("FailingPlugins", NULL);
     call("Threads", NULL);
     handles();
     roots();
     liveness();
-    mono_unity_jit_cleanup(domain);
+    stop();
     puts("done");
     return 0;
 }

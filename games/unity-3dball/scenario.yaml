@@ -10,6 +10,9 @@ seed: 1
 # The game seeds UnityEngine.Random from time(NULL).
 fixed_time: 1704067200
 time_limit: 900
+# The game's own Mono must give the same states, to the byte.
+matrix:
+  options: ["", --mono guest]
 
 peer:
   script:

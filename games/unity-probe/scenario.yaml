@@ -2,7 +2,8 @@
 version: 1
 root: base-root
 mounts:
-  /game: unity-probe
+  /game: slm-env-3dball
+probe: { source: Probe.cs, replaces: Academy.Awake }
 command: [/game/3dball.x86_64, -batchmode, -nographics, -logFile, /dev/stdout]
 seed: 1
 time_limit: 300
@@ -24,3 +25,4 @@ milestones:
   - { name: done, text: "probe: done" }
 
 exit: 0
+native: { milestones: true }

@@ -10,6 +10,7 @@ pub mod init;
 mod native;
 mod outcome;
 mod performance;
+mod probe;
 mod project;
 mod recording;
 pub mod report;

@@ -30,7 +30,9 @@ impl Performance {
         folder: Option<PathBuf>,
     ) -> Result<Self> {
         scenario.seed = seed.unwrap_or(scenario.seed);
-        let folders = project.folders(&scenario)?.map_err(|absence| anyhow!(absence))?;
+        let folders = project
+            .folders(&scenario, &std::env::current_exe()?)?
+            .map_err(|absence| anyhow!(absence))?;
         let folder = folder.unwrap_or_else(|| project.run_folder(&scenario.name));
         Ok(Self { scenario, folders, records: RunFolder::create(folder)?.into(), prompter: None })
     }

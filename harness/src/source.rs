@@ -8,7 +8,7 @@ use gex_toolchain::Layout;
 use serde::{Deserialize, Serialize};
 
 use crate::scenario::{LocalGame, Name, Source};
-use crate::{Project, Scenario, files};
+use crate::{Project, Scenario, files, probe};
 
 /// The pins that belong to one scenario, in its folder.
 pub(crate) const LOCK_FILE: &str = "pins.json";
@@ -29,7 +29,8 @@ pub type Folders = Result<Vec<(String, PathBuf)>, String>;
 
 impl Project {
     /// The root comes first. A mount that is absent counts before any error of the root's.
-    pub fn folders(&self, scenario: &Scenario) -> Result<Folders> {
+    /// `gex` is the program that builds a scenario's probe.
+    pub fn folders(&self, scenario: &Scenario, gex: &Path) -> Result<Folders> {
         let mut folders = Vec::new();
         for (path, source) in scenario.mounts.iter().chain([(&"/".to_owned(), &scenario.root)]) {
             let located = match source {
@@ -44,6 +45,9 @@ impl Project {
             }
         }
         folders.sort();
+        if let Some(probe) = &scenario.probe {
+            probe::apply(probe, scenario.folder(), &mut folders, self, gex)?;
+        }
         Ok(Ok(folders))
     }
 

@@ -1,4 +1,4 @@
-//! Unpacks tarballs and Debian packages, without letting them reach outside their folder.
+//! Unpacks tarballs, wheels and Debian packages, without letting them reach outside their folder.
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -45,9 +45,12 @@ impl Selection {
 
 const ESCAPES: &str = "it is refused, because it points outside the archive's folder";
 
-/// Unpacks a `.deb` or a compressed tarball into `destination`, beside what is there already.
+/// Unpacks a `.deb`, a wheel or a compressed tarball into `destination`, beside what is there already.
 pub fn unpack(archive: &Path, selection: &Selection, destination: &Path) -> Result<()> {
     let context = || format!("cannot unpack {}", archive.display());
+    if archive.extension().is_some_and(|extension| extension == "whl") {
+        return unpack_zip(archive, selection, destination).with_context(context);
+    }
     let mut tarball = tarball_of(archive).with_context(context)?.reader().with_context(context)?;
     unpack_tar(&mut tarball, selection, destination).with_context(context)?;
     // The decompressor reports damage only once its output has been read to the end.
@@ -91,6 +94,22 @@ fn unpack_tar(tarball: impl Read, selection: &Selection, destination: &Path) -> 
         folder
             .add(&mut entry, &path, selection)
             .with_context(|| format!("at the entry {}", path.display()))?;
+    }
+    Ok(())
+}
+
+/// A wheel holds only plain files.
+fn unpack_zip(archive: &Path, selection: &Selection, destination: &Path) -> Result<()> {
+    files::create_dir(destination)?;
+    let folder = Folder(destination.canonicalize()?);
+    let mut zip = zip::ZipArchive::new(File::open(archive)?)?;
+    for index in 0..zip.len() {
+        let mut entry = zip.by_index(index)?;
+        if let Some(place) = selection.place(Path::new(entry.name()))?.filter(|_| entry.is_file()) {
+            let location = folder.locate(&place)?;
+            files::remove(&location)?;
+            io::copy(&mut entry, &mut File::create(location)?)?;
+        }
     }
     Ok(())
 }

@@ -50,6 +50,8 @@ pub(crate) enum Registry {
         suite: String,
     },
     Npm,
+    /// Wheels, each asked for as pip would be.
+    Pypi,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

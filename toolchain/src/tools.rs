@@ -34,6 +34,7 @@ pub const MAKE: Tool = Tool::any("make", "make");
 pub const MCS: Tool = Tool::any("mcs", "mono-mcs");
 pub const MONO: Tool = Tool::any("mono", "mono-runtime");
 pub const NPM: Tool = Tool::any("npm", "npm");
+pub const PIP: Tool = Tool::any("pip", "python3-pip");
 pub const XZ: Tool = Tool::any("xz", "xz-utils");
 
 /// The programs that the tests run both natively and on gex.

@@ -17,7 +17,7 @@ use duct::cmd;
 use crate::peer::{self, Output, Peer};
 use crate::run::run_for;
 use crate::scenario::{HOME, NativeComparison, Text};
-use crate::timeline::{self, Event, LOG_FILE, Timeline};
+use crate::timeline::{self, Event, LOG_FILE, Stream, Timeline};
 use crate::{Scenario, files};
 
 const STDOUT_FILE: &str = "stdout.txt";
@@ -53,6 +53,20 @@ pub fn compare(
             );
         }
         agreed.push(format!("{} lines as natively", ours.len()));
+    }
+    if wanted.milestones {
+        let native = files::read_output(&folder.join(STDOUT_FILE));
+        let mut lines = native.lines();
+        for (milestone, (name, ours)) in scenario.milestones.iter().zip(timeline.milestones()) {
+            let native = lines.find(|line| milestone.matches(Stream::Stdout, line));
+            let [native, ours] =
+                [native.unwrap_or("nothing"), ours].map(|it| scenario.redacted(it));
+            ensure!(
+                native == ours,
+                "the milestone `{name}` is not as natively\n  native {native}\n  on gex {ours}"
+            );
+        }
+        agreed.push(format!("{} milestones as natively", scenario.milestones.len()));
     }
     if let NativeComparison { messages: count @ 1.., tolerance, .. } = *wanted {
         let recorded = timeline.select(|event| match event {

@@ -70,7 +70,7 @@ impl Runner {
     fn try_test(&self, case: &Case, check: &Check, outcome: &mut Outcome) -> Result<()> {
         let _claim = self.project.claim_run_folder(&outcome.name)?;
         let start = Instant::now();
-        (outcome.verdict, outcome.message) = match self.project.folders(&case.scenario) {
+        (outcome.verdict, outcome.message) = match self.project.folders(&case.scenario, &self.gex) {
             Err(error) => (Verdict::Failed, format!("{error:#}")),
             Ok(Err(absence)) => (Verdict::Skipped, absence),
             Ok(Ok(mounts)) => {
@@ -157,7 +157,8 @@ impl Runner {
     pub fn replay(&self, recorded: &Path) -> Result<String> {
         let then = Manifest::load(recorded)?;
         let scenario = Scenario::load(&recorded.join(&then.scenario))?;
-        let mounts = self.project.folders(&scenario)?.map_err(|absence| anyhow!(absence))?;
+        let mounts =
+            self.project.folders(&scenario, &self.gex)?.map_err(|absence| anyhow!(absence))?;
         let case = Case {
             scenario: Arc::new(scenario),
             seed: then.seed,

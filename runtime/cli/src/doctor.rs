@@ -82,7 +82,7 @@ fn library(installation: &Installation) -> Result<String> {
 /// The scanner is a managed program that every installation has. Its own folder has no assembly.
 fn trial_run() -> Result<String> {
     let mut gex = Command::new(env::current_exe()?);
-    let output = gex.args(["mono", "/gex/mono/Scan.exe", "/gex/mono"]).output()?;
+    let output = gex.args(["mono", "/gex/mono/tools/Scan.exe", "/gex/mono"]).output()?;
     let said = String::from_utf8_lossy(&output.stderr);
     ensure!(
         output.status.success(),

@@ -50,6 +50,7 @@ pub struct Invocation {
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Trace {
     Syscalls,
+    Mono,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -94,11 +95,14 @@ pub fn program(invocation: Invocation) -> Result<ExitCode> {
 /// As in a shell.
 const CANNOT_START: u8 = 127;
 
+const MONO_LAUNCHER: &str = "/gex/mono/bin/mono";
+
 pub fn managed(mut invocation: Invocation) -> Result<ExitCode> {
     ensure!(invocation.runtime.mono == Mono::Wasm, "`gex mono` has no guest Mono to run");
-    invocation.command.insert(0, "mono".into());
+    invocation.command.insert(0, MONO_LAUNCHER.into());
     let (kernel, program) = invocation.prepare()?;
-    kernel.start_bare(&program)?;
+    // The launcher brings in the guest's libc. A root that has none runs the provider alone.
+    kernel.start(&program).or_else(|_| kernel.start_bare(&program))?;
     finish(&kernel)
 }
 
@@ -111,7 +115,8 @@ fn finish(kernel: &Kernel) -> Result<ExitCode> {
 }
 
 impl Invocation {
-    fn prepare(self) -> Result<(Kernel, Program)> {
+    fn prepare(mut self) -> Result<(Kernel, Program)> {
+        self.runtime.trace_mono = self.trace.contains(&Trace::Mono);
         let trace_syscalls = self.trace.contains(&Trace::Syscalls);
         let kernel =
             self.runtime.boot(Config { seed: self.seed, trace_syscalls, ..host::config() })?;

@@ -28,6 +28,8 @@ pub struct Runtime {
     /// Name compiled functions for `perf`
     #[arg(long)]
     perf_map: bool,
+    #[arg(skip)]
+    pub trace_mono: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum)]
@@ -72,6 +74,7 @@ impl Runtime {
             },
             exact_faults: self.exact_faults,
             perf_map: self.perf_map,
+            trace_providers: self.trace_mono,
         };
         gex_native::boot(config, &options).map_err(|error| anyhow!("{error:#}"))
     }

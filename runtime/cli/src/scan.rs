@@ -134,7 +134,7 @@ impl Game {
     /// Reads the records of `runtime/mono/scan/Scan.cs`.
     fn check_assemblies(&self, managed: &Path, report: &mut Report) -> Result<()> {
         let mut scanner = Command::new(std::env::current_exe()?);
-        let output = scanner.args(["mono", "/gex/mono/Scan.exe"]).arg(managed).output()?;
+        let output = scanner.args(["mono", "/gex/mono/tools/Scan.exe"]).arg(managed).output()?;
         let records = String::from_utf8_lossy(&output.stdout);
         ensure!(
             output.status.success(),

@@ -173,6 +173,17 @@ impl Task {
     /// Runs a syscall with no registers, and returns its result or a negative error number.
     /// Handlers stay pending and do not interrupt it. Syscalls that need registers give `ENOSYS`.
     pub fn provider_syscall(&self, number: u64, arguments: [u64; 6]) -> Result<i64, Ended> {
+        let result = self.deferring_handlers(|| self.provider_syscall_or_signal(number, arguments));
+        result?.ok_or(Ended)
+    }
+
+    /// Like [`provider_syscall`](Self::provider_syscall), but a handler that is due ends a wait:
+    /// with `EINTR`, or with `None` if the syscall is to be made again once the handler has run.
+    pub fn provider_syscall_or_signal(
+        &self,
+        number: u64,
+        arguments: [u64; 6],
+    ) -> Result<Option<i64>, Ended> {
         syscall::from_provider(self, number, arguments)
     }
 

@@ -21,6 +21,11 @@ pub trait Platform: Sized + Send + Sync + 'static {
 
     /// Shows the user a diagnostic.
     fn report(&self, message: &str);
+
+    /// Whether each call from x86 code to a provider is to be reported.
+    fn traces_providers(&self) -> bool {
+        false
+    }
 }
 
 /// A shared 64-bit wasm memory. Every page starts out zero and inaccessible.

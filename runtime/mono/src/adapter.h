@@ -15,6 +15,15 @@
     }                                                                                              \
     static void adapt_##name(struct gex_frame *frame)
 
+#define NO_OP(name)                                                                                \
+    ADAPTER(name) {                                                                                \
+        *convention_integer_result(frame) = 0;                                                     \
+    }
+
+// The section from which `--trace mono` learns how to show each call.
+#define PROTOTYPES(lines)                                                                          \
+    __asm__(".section .custom_section.gex.prototypes,\"\",@\n.ascii " #lines "\n")
+
 // Mono cannot call an x86 address, and a C function pointer carries no data. So each type of
 // function pointer has a few thunks, and each thunk is tied for good to one guest function.
 #define THUNKS_PER_TYPE 16

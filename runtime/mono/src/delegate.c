@@ -6,12 +6,17 @@
 #include "signature.h"
 
 #include <mono/mini/interp/interp-native.h>
+#include <pthread.h>
 
 struct callback {
     struct gex_closure closure;
     struct signature *signature;
+    MonoMethod *wrapper;
     gpointer interpreted_wrapper;
 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static GHashTable *callbacks_by_address;
 
 struct entry {
     const struct callback *callback;
@@ -43,13 +48,39 @@ static enum gex_outcome enter(struct gex_closure *closure, struct gex_frame *fra
     return entry.returned ? GEX_RETURNED : GEX_ABANDONED;
 }
 
-// The interpreter never frees such a wrapper, so its address is never freed either.
 gpointer mono_wasm64_create_callback(MonoMethod *wrapper, gpointer interpreted_wrapper) {
     struct callback *callback = g_new(struct callback, 1);
     *callback = (struct callback){
         .closure = {enter},
         .signature = signature_new(mono_method_signature_internal(wrapper), true),
+        .wrapper = wrapper,
         .interpreted_wrapper = interpreted_wrapper,
     };
-    return (gpointer)gex_make_callback(&callback->closure);
+    gpointer address = (gpointer)gex_make_callback(&callback->closure);
+    pthread_mutex_lock(&lock);
+    if (!callbacks_by_address) {
+        callbacks_by_address = g_hash_table_new(NULL, NULL);
+    }
+    g_hash_table_insert(callbacks_by_address, address, callback);
+    pthread_mutex_unlock(&lock);
+    return address;
+}
+
+// A delegate that was made from a native function has that function's address, and no callback.
+MonoMethod *mono_wasm64_free_callback(gpointer address) {
+    pthread_mutex_lock(&lock);
+    struct callback *callback =
+        callbacks_by_address ? g_hash_table_lookup(callbacks_by_address, address) : NULL;
+    if (callback) {
+        g_hash_table_remove(callbacks_by_address, address);
+    }
+    pthread_mutex_unlock(&lock);
+    if (!callback) {
+        return NULL;
+    }
+    MonoMethod *wrapper = callback->wrapper;
+    gex_free_callback((uint64_t)address);
+    free(callback->signature);
+    g_free(callback);
+    return wrapper;
 }

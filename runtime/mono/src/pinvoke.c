@@ -4,7 +4,6 @@
 #include "hooks.h"
 #include "unity.h"
 
-#include <dlfcn.h>
 #include <gex/provider.h>
 #include <ifaddrs.h>
 #include <net/if.h>
@@ -48,7 +47,9 @@ void *pinvoke_resolve(const char *library, const char *name) {
         void *guest = (void *)gex_guest_symbol(name);
         return guest ? guest : find(libc_functions, name);
     }
-    const char *path = find_plugin ? find_plugin(library) : NULL;
-    void *plugin = path ? dlopen(path, RTLD_LAZY) : NULL;
-    return plugin ? dlsym(plugin, name) : NULL;
+    return NULL;
+}
+
+const char *mono_wasm64_find_plugin(const char *library) {
+    return find_plugin ? find_plugin(library) : NULL;
 }

@@ -6,6 +6,8 @@
 #include "hooks.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 GEX_SONAMES("libmonobdwgc-2.0.so\nlibmonobdwgc-2.0.so.1\nlibmonosgen-2.0.so.1\nlibmono-2.0."
             "so\nlibmono-2.0.so.1\n");
@@ -13,8 +15,25 @@ GEX_SONAMES("libmonobdwgc-2.0.so\nlibmonobdwgc-2.0.so.1\nlibmonosgen-2.0.so.1\nl
 #define RUNTIME_VERSION "v4.0.30319"
 #define FINALIZER_TIMEOUT_MS 2000
 
-// From our patches.
+#define MAX_OPTIONS 64
+
+// From Mono's internals and our patches.
 void mono_install_pinvoke_resolver(void *(*resolver)(const char *, const char *));
+void mono_w32process_set_cli_launcher(char *path);
+extern uint32_t mono_optimizations_off_by_default;
+
+// Unity's runtime keeps float intermediates as doubles unless it is asked for float32.
+__attribute__((constructor)) static void choose_default_precision(void) {
+    if (gex_guest_symbol("mono_unity_jit_cleanup")) {
+        mono_optimizations_off_by_default = mono_parse_default_optimizations("-all,float32");
+    }
+}
+
+// Mono is built without COM, but C#'s `dynamic` asks this about every operand.
+static MonoBoolean is_com_object(MonoObject *object) {
+    (void)object;
+    return false;
+}
 
 MonoDomain *gex_mono_jit_init_version(const char *name, const char *version) {
     // The class library has one profile, and it runs assemblies built for the older ones.
@@ -30,6 +49,8 @@ MonoDomain *gex_mono_jit_init_version(const char *name, const char *version) {
     class_library_prefer();
     MonoDomain *domain = mono_jit_init_version(name, RUNTIME_VERSION);
     class_library_prefer();
+    mono_dangerous_add_raw_internal_call("System.Runtime.InteropServices.Marshal::IsComObject",
+                                         is_com_object);
     return domain;
 }
 
@@ -49,7 +70,18 @@ void gex_mono_add_internal_call(const char *name, const void *function) {
     mono_dangerous_add_raw_internal_call(name, function);
 }
 
+static void parse_environment_options(void) {
+    const char *text = getenv("MONO_ENV_OPTIONS");
+    char *options[MAX_OPTIONS], *rest = text ? strdup(text) : NULL;
+    int count = 0;
+    while (rest && count < MAX_OPTIONS && (options[count] = strtok_r(rest, " \t", &rest))) {
+        count++;
+    }
+    mono_jit_parse_options(count, options);
+}
+
 static int run_program(int argc, char **argv) {
+    parse_environment_options();
     mono_config_parse(NULL);
     MonoDomain *domain = gex_mono_jit_init(argv[0]);
     boundary_ensure_gc_unsafe();
@@ -61,19 +93,33 @@ static int run_program(int argc, char **argv) {
         fprintf(stderr, "gex mono: cannot open %s: %s\n", argv[0], mono_image_strerror(status));
         return 2;
     }
+    MonoError error;
+    mono_error_init(&error);
+    MonoImage *image = mono_assembly_get_image(assembly);
+    uint32_t entry = mono_image_get_entry_point(image);
+    if (entry && !mono_unity_get_method_checked(image, entry, NULL, NULL, &error)) {
+        fprintf(stderr, "gex mono: cannot start %s: %s\n", argv[0], mono_error_get_message(&error));
+        return 2;
+    }
     mono_jit_exec(domain, assembly, argc, argv);
     gex_mono_jit_cleanup(domain);
     return mono_environment_exitcode_get();
+}
+
+// The command line is an assembly and its arguments.
+int gex_mono_main(int argc, char **argv) {
+    if (argc < 2) {
+        gex_fatal("Mono needs an assembly to run");
+    }
+    mono_w32process_set_cli_launcher(argv[0]);
+    return run_program(argc - 1, argv + 1);
 }
 
 static void run_main(struct gex_frame *frame) {
     struct cursor arguments = {.frame = frame};
     int argc = *cursor_next_integer(&arguments);
     char **argv = (char **)*cursor_next_integer(&arguments);
-    if (argc < 2) {
-        gex_fatal("gex mono needs an assembly to run");
-    }
-    *convention_integer_result(frame) = run_program(argc - 1, argv + 1);
+    *convention_integer_result(frame) = gex_mono_main(argc, argv);
 }
 
 GEX_EXPORT("gex_main") enum gex_outcome gex_main(struct gex_frame *frame) {

@@ -7,7 +7,6 @@
 
 #include <mono/metadata/debug-helpers.h>
 #include <mono/metadata/object-internals.h>
-#include <mono/metadata/threadpool.h>
 #include <mono/utils/mono-threads.h>
 
 MonoArray *mono_unity_array_new_2d(MonoDomain *domain, MonoClass *element, size_t n0, size_t n1) {
@@ -33,10 +32,6 @@ void mono_set_assemblies_path_null_separated(const char *paths) {
     }
     mono_set_assemblies_path(joined->str);
     g_string_free(joined, TRUE);
-}
-
-void mono_thread_pool_cleanup(void) {
-    mono_threadpool_cleanup();
 }
 
 void mono_unity_domain_set_config(MonoDomain *domain, const char *base, const char *file) {

@@ -1,5 +1,5 @@
 // What Unity's fork adds to Mono's API, as the players from 2017.2 to Unity 6 call it. The names
-// that do nothing here are in no-ops.c.
+// that do nothing here are in no-ops.txt.
 
 #ifndef GEX_MONO_UNITY_H
 #define GEX_MONO_UNITY_H
@@ -63,7 +63,6 @@ MonoArray *mono_unity_array_new_3d(MonoDomain *domain, MonoClass *element, size_
 MonoString *mono_unity_string_empty_wrapper(void);
 
 void mono_set_assemblies_path_null_separated(const char *paths);
-void mono_thread_pool_cleanup(void);
 void mono_unity_domain_set_config(MonoDomain *domain, const char *base, const char *file);
 void mono_unity_g_free(void *pointer);
 void mono_unity_jit_cleanup(MonoDomain *domain);

@@ -1,9 +1,10 @@
-// The managed half of host.c.
+// The managed half of host.c and host-calls.c.
 
 using System;
 using System.Collections.Generic;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
+using System.Threading;
 
 class TagAttribute : Attribute { }
 
@@ -41,6 +42,8 @@ class Node
     public Node next;
 }
 
+class Oops : Exception { }
+
 static class Host
 {
     [MethodImpl(MethodImplOptions.InternalCall)] static extern void Inspect();
@@ -63,5 +66,80 @@ static class Host
         Node head = null;
         while (length-- > 0) head = new Node { next = head };
         return head;
+    }
+
+    static float AddAndTakeAway(float large) { return large + 1 - large; }
+
+    [DllImport("absent")] static extern void Absent();
+    [DllImport("mathematics")] static extern double Root(double x);
+
+    static void CallAbsentLibrary() { try { Absent(); } catch (DllNotFoundException) { } }
+
+    static double Scale(int count, double by) { return count >= 0 ? count * by : throw new Oops(); }
+
+    static void ThrowAndCatch() { try { throw new Oops(); } catch (Oops) { } }
+
+    static void ThrowOnAnotherThread()
+    {
+        var thread = new Thread(() => Scale(-1, 0));
+        thread.Start();
+        thread.Join();
+    }
+
+    delegate int Closure();
+
+    static List<Closure> closures = new List<Closure>();
+
+    static IntPtr KeepClosureOf(int value)
+    {
+        closures.Add(() => value);
+        return Marshal.GetFunctionPointerForDelegate(closures[closures.Count - 1]);
+    }
+
+    static void DropClosures()
+    {
+        closures.Clear();
+        GC.Collect();
+        GC.WaitForPendingFinalizers();
+    }
+
+    [MethodImpl(MethodImplOptions.InternalCall)] static extern void Reenter();
+
+    static int depth;
+
+    static void Recurse() { depth++; Reenter(); }
+
+    static int DepthOfOverflow()
+    {
+        depth = 0;
+        try { Recurse(); } catch (StackOverflowException) { return depth; }
+        return 0;
+    }
+
+    static volatile bool started, released;
+    static readonly object gate = new object();
+
+    static void Prepare() { started = released = false; }
+
+    static void AwaitStart() { while (!started) Thread.Sleep(1); }
+
+    static void ReadPipe()
+    {
+        started = true;
+        if (Console.OpenStandardInput().ReadByte() != 'x') throw new Oops();
+    }
+
+    static void Wait()
+    {
+        started = true;
+        lock (gate) while (!released) Monitor.Wait(gate);
+    }
+
+    static void Pulse() { lock (gate) Monitor.Pulse(gate); }
+
+    static void Spin()
+    {
+        Thread.CurrentThread.Name = "spinner";
+        while (!released) started = true;
     }
 }

@@ -3,6 +3,7 @@
 
 using System;
 using System.Collections.Generic;
+using System.Diagnostics;
 using System.IO;
 using System.IO.Compression;
 using System.Linq;
@@ -20,9 +21,12 @@ using System.Threading.Tasks;
 
 static class Runtime
 {
+    static string argument;
+
     static int Main(string[] arguments)
     {
-        if (arguments[0] == "exit") return int.Parse(arguments[1]);
+        argument = arguments.Last();
+        if (arguments[0] == "exit") return int.Parse(argument);
         var test = typeof(Runtime).GetMethod(arguments[0], BindingFlags.Static | BindingFlags.NonPublic);
         ((Action)Delegate.CreateDelegate(typeof(Action), test))();
         Console.WriteLine("passed");
@@ -59,6 +63,21 @@ static class Runtime
         threads.ForEach(thread => thread.Start());
         threads.ForEach(thread => thread.Join());
         Equal(4 * 299 * 150, total);
+    }
+
+    // An idle worker waits at least 5 s for more work, and the exit must not wait with it.
+    static void LeaveIdleWorker()
+    {
+        Task.Run(() => { }).Wait();
+        Thread.Sleep(100);
+        AppDomain.CurrentDomain.ProcessExit += delegate { GC.KeepAlive(new ExitTimer()); };
+    }
+
+    class ExitTimer
+    {
+        readonly Stopwatch watch = Stopwatch.StartNew();
+
+        ~ExitTimer() { if (watch.ElapsedMilliseconds > 2000) Console.WriteLine("the exit was slow"); }
     }
 
     static void ThreadPoolAndTimers()
@@ -187,6 +206,71 @@ static class Runtime
         Equal("1.234,50", 1234.5.ToString("N2", new System.Globalization.CultureInfo("de-DE")));
     }
 
+    static void Cryptography()
+    {
+        var secret = Encoding.ASCII.GetBytes("level 3");
+        var aes = Aes.Create();
+        aes.Key = aes.IV = new byte[16];
+        var block = aes.CreateEncryptor().TransformFinalBlock(new byte[16], 0, 16);
+        Equal("66-E9-4B-D4", BitConverter.ToString(block, 0, 4));
+
+        var rsa = new RSACryptoServiceProvider(512);
+        Equal(true, rsa.VerifyData(secret, "SHA1", rsa.SignData(secret, "SHA1")));
+        Equal(false, Guid.NewGuid() == Guid.NewGuid());
+    }
+
+    static void CulturesAndEncodings()
+    {
+        var french = new System.Globalization.CultureInfo("fr-FR");
+        Equal("lundi 1 janvier 2024", new DateTime(2024, 1, 1).ToString("D", french));
+        Equal("\u0130", "i".ToUpper(new System.Globalization.CultureInfo("tr-TR")));
+        Equal(-1, string.Compare("\u00e9", "f", false, french));
+        Equal("82-A0", BitConverter.ToString(Encoding.GetEncoding("shift_jis").GetBytes("\u3042")));
+    }
+
+    // The argument is the local zone's offset in minutes.
+    static void TimeZones()
+    {
+        var noon = new DateTime(2024, 1, 1, 12, 0, 0, DateTimeKind.Utc);
+        Equal(double.Parse(argument), (noon.ToLocalTime() - noon).TotalMinutes);
+    }
+
+    static void Processes()
+    {
+        var shell = Process.Start(new ProcessStartInfo("/bin/sh", "-c \"pwd; exit 3\"")
+        {
+            UseShellExecute = false, RedirectStandardOutput = true, WorkingDirectory = "/usr",
+        });
+        Equal("/usr\n", shell.StandardOutput.ReadToEnd());
+        var managed = Process.Start(new ProcessStartInfo(typeof(Runtime).Assembly.Location, "exit 4") { UseShellExecute = false });
+        shell.WaitForExit();
+        managed.WaitForExit();
+        Equal("3 4", $"{shell.ExitCode} {managed.ExitCode}");
+    }
+
+    // The argument is the file. mcs cannot compile against it, since it refers to netstandard 2.1.
+    static void UnityCoreModule()
+    {
+        var core = Assembly.LoadFrom(argument);
+        Func<string, Type> type = name => core.GetType("UnityEngine." + name, true);
+        Func<string, object[], dynamic> make = (name, values) => Activator.CreateInstance(type(name), values);
+        Func<string, string, object[], dynamic> call = (name, method, values) =>
+            type(name).GetMethod(method, values.Select(value => value.GetType()).ToArray()).Invoke(null, values);
+
+        dynamic x = make("Vector3", new object[] { 2f, 0f, 0f }), y = make("Vector3", new object[] { 0f, 3f, 0f });
+        Equal<string>("(0.00, 0.00, 6.00)", call("Vector3", "Cross", new object[] { x, y }).ToString());
+        Equal<float>(90, call("Vector3", "Angle", new object[] { x, y }));
+        Equal<bool>(true, call("Matrix4x4", "Translate", new object[] { x }).MultiplyPoint(y) == x + y);
+        Equal<bool>(true, make("Rect", new object[] { 0f, 0f, 4f, 4f }).Contains(y));
+        Equal<string>("RGBA(0.000, 1.000, 1.000, 1.000)", call("Color", "HSVToRGB", new object[] { 0.5f, 1f, 1f }).ToString());
+
+        var heard = 0;
+        var unityEvent = make("Events.UnityEvent", new object[0]);
+        unityEvent.AddListener((dynamic)Delegate.CreateDelegate(type("Events.UnityAction"), (Action)(() => heard++), "Invoke"));
+        unityEvent.Invoke();
+        Equal(1, heard);
+    }
+
     static void GeneratedCode()
     {
         Expression<Func<int, double, double>> product = (a, b) => a * b;
@@ -236,6 +320,10 @@ static class Runtime
     }
 
     [DllImport("absent")] static extern void Absent();
+
+    [DllImport("libm.so.6")] static extern double cbrt(double x);
+
+    static void NativeLibraries() { Equal(2, cbrt(8)); }
 
     static void MissingLibraryThrows() { Throws<DllNotFoundException>(Absent); }
 }

@@ -1,23 +1,14 @@
 // An x86-64 embedder for what Unity's 2017 runtime cannot be the oracle of. It is linked against a
 // library of empty functions that the provider replaces.
 //
-// usage: host Host.dll api | unbound | stress ROUNDS
+// usage: host Host.dll TEST [ARGUMENT]
 
-#include "api.h"
+#include "host.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-#define CHECK(condition)                                                                           \
-    do {                                                                                           \
-        if (!(condition)) {                                                                        \
-            fprintf(stderr, "host.c:%d: %s\n", __LINE__, #condition);                              \
-            exit(1);                                                                               \
-        }                                                                                          \
-    } while (0)
+void mono_from_the_future(void);
 
 struct node {
     MonoObject header;
@@ -25,10 +16,10 @@ struct node {
     struct node *next;
 };
 
-static MonoDomain *domain;
+MonoDomain *domain;
 static MonoImage *image;
 
-static MonoClass *class_named(const char *name) {
+MonoClass *class_named(const char *name) {
     MonoClass *klass = mono_class_from_name(image, "", name);
     CHECK(klass);
     return klass;
@@ -38,7 +29,7 @@ static MonoClassField *sample_field(const char *name) {
     return mono_class_get_field_from_name(class_named("Sample"), name);
 }
 
-static void *call(const char *name, void *argument) {
+void *call(const char *name, void *argument) {
     MonoMethod *method = mono_class_get_method_from_name(class_named("Host"), name, -1);
     MonoObject *exception = NULL;
     MonoObject *result = mono_runtime_invoke(method, NULL, &argument, &exception);
@@ -129,6 +120,7 @@ static void attributes(void) {
         tags += klass == class_named("TagAttribute");
     }
     CHECK(count == 2 && tags == 1);
+    CHECK(!mono_class_get_field_from_name(class_named("TagAttribute"), "m_absent"));
 
     MonoError error;
     mono_error_init(&error);
@@ -150,6 +142,9 @@ static void layouts(void) {
           mono_array_addr_with_size((MonoArray *)grid, 4, 0));
     CHECK(mono_array_length(mono_unity_array_new_2d(domain, mono_get_int32_class(), 5, 7)) == 35);
     CHECK(mono_string_length(mono_unity_string_empty_wrapper()) == 0);
+
+    // Boehm's granule on x86-64.
+    CHECK(mono_unity_allocation_granularity() == 16);
 
     MonoObject *box = mono_value_box(domain, mono_get_int32_class(), &(int){1});
     CHECK((char *)box + mono_unity_object_header_size() == mono_object_unbox(box));
@@ -208,10 +203,14 @@ static void collector(void) {
 
     mono_gc_set_max_time_slice_ns(3000000);
     CHECK(mono_gc_get_max_time_slice_ns() == 3000000);
+}
 
-    enum { COUNT = 100 };
-    struct node **block = GC_malloc_uncollectable(COUNT * sizeof *block);
+enum { COUNT = 100 };
+
+// Boehm's blocks start out zeroed, and keep alive what they point to.
+static void check_block(struct node **block) {
     for (int i = 0; i < COUNT; i++) {
+        CHECK(!block[i]);
         block[i] =
             GC_gcj_malloc(sizeof(struct node), mono_class_vtable(domain, class_named("Node")));
         block[i]->value = i + 1;
@@ -221,6 +220,14 @@ static void collector(void) {
         CHECK(block[i]->value == i + 1);
     }
     GC_free(block);
+}
+
+static void blocks(void) {
+    const size_t size = COUNT * sizeof(struct node *);
+    check_block(GC_malloc(size));
+    check_block(GC_malloc_atomic(size));
+    check_block(GC_malloc_kind(size, 1));
+    check_block(GC_malloc_uncollectable(size));
 }
 
 enum { WALKERS = 4, CHAIN = 5000 };
@@ -321,27 +328,47 @@ static void stress(intptr_t rounds) {
     CHECK(collections > 1);
 }
 
+static void additions(void) {
+    classes_and_types();
+    tokens_and_errors();
+    attributes();
+    layouts();
+    handles();
+    collector();
+    blocks();
+    liveness();
+    call("Inspected", NULL);
+    CHECK(strcmp(callstack, "Host:Inspected ()\n") == 0);
+}
+
 int main(int argc, char **argv) {
     CHECK(argc >= 3);
+    const char *test = argv[2];
+    if (strcmp(test, "precision") == 0) {
+        mono_jit_parse_options(argc - 3, argv + 3);
+    }
     domain = mono_jit_init("host");
     mono_add_internal_call("Host::Inspect", inspect);
     mono_add_internal_call("Host::NewNode", new_node);
     image = mono_assembly_get_image(mono_domain_assembly_open(domain, argv[1]));
 
-    if (strcmp(argv[2], "stress") == 0) {
+    if (strcmp(test, "stress") == 0) {
         stress(atoi(argv[3]));
-    } else if (strcmp(argv[2], "unbound") == 0) {
-        mono_set_allocator_vtable(NULL);
+    } else if (strcmp(test, "precision") == 0) {
+        printf("%g\n", *(float *)mono_object_unbox(call("AddAndTakeAway", &(float){1e9f})));
+    } else if (strcmp(test, "unbound") == 0) {
+        mono_from_the_future();
+    } else if (strcmp(test, "callbacks") == 0) {
+        callbacks();
+    } else if (strcmp(test, "unhandled") == 0) {
+        unhandled_exception();
+    } else if (strcmp(test, "signals") == 0) {
+        signals();
+    } else if (strcmp(test, "slow-thread") == 0) {
+        slow_thread();
     } else {
-        classes_and_types();
-        tokens_and_errors();
-        attributes();
-        layouts();
-        handles();
-        collector();
-        liveness();
-        call("Inspected", NULL);
-        CHECK(strcmp(callstack, "Host:Inspected ()\n") == 0);
+        CHECK(strcmp(test, "additions") == 0);
+        additions();
     }
     puts("passed");
     return 0;

@@ -32,6 +32,8 @@ pub struct Options {
     pub exact_faults: bool,
     /// Names compiled functions for `perf`.
     pub perf_map: bool,
+    /// Reports each call from x86 code to a provider.
+    pub trace_providers: bool,
 }
 
 /// A provider's module, and a guest library that it is to stand in for.

@@ -22,6 +22,7 @@ pub(crate) struct Native {
     pub cache: Cache,
     pub compiler: Arc<Cranelift>,
     pub providers: Vec<Provider>,
+    trace_providers: bool,
 }
 
 impl Native {
@@ -29,7 +30,7 @@ impl Native {
         let engine = crate::faults::around_wasmtime(|| Engine::new(&config(options)))?;
         let cache = Cache::new(options.cache.as_deref(), &engine);
         let compiler = Cranelift::new(engine.clone(), cache.clone(), options)?;
-        Ok(Native { engine, cache, compiler, providers })
+        Ok(Native { engine, cache, compiler, providers, trace_providers: options.trace_providers })
     }
 }
 
@@ -77,6 +78,10 @@ impl Platform for Native {
         let builder = std::thread::Builder::new().name(format!("guest {}", task.tid()));
         let body = move || Thread::begin(machine, task).map(crate::engine::run);
         builder.stack_size(HOST_STACK_SIZE).spawn(body).map(drop).map_err(|error| error.to_string())
+    }
+
+    fn traces_providers(&self) -> bool {
+        self.trace_providers
     }
 
     fn report(&self, message: &str) {

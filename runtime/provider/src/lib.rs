@@ -7,10 +7,12 @@ mod callbacks;
 mod frame;
 mod library;
 mod manifest;
+mod prototype;
 mod soname;
 
 pub use callbacks::{Callback, Callbacks, Stub};
 pub use frame::Frame;
 pub use library::{Library, Symbol};
 pub use manifest::{Export, Import, Manifest};
+pub use prototype::Prototype;
 pub use soname::soname;

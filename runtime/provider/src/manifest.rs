@@ -1,5 +1,6 @@
 //! What a provider's module says about itself.
 
+use crate::Prototype;
 use rustc_hash::FxHashMap;
 use wasmparser::{
     BinaryReaderError, Dylink0Subsection, ExternalKind, KnownCustom, Parser, Payload,
@@ -34,6 +35,7 @@ pub struct Manifest {
     pub table_size: u64,
     pub export_names: Vec<String>,
     exports: FxHashMap<String, Export>,
+    prototypes: FxHashMap<String, Prototype>,
 }
 
 impl Manifest {
@@ -53,6 +55,12 @@ impl Manifest {
                     manifest
                         .sonames
                         .extend(String::from_utf8_lossy(section.data()).lines().map(Into::into));
+                }
+                Payload::CustomSection(section) if section.name() == "gex.prototypes" => {
+                    let text = String::from_utf8_lossy(section.data());
+                    for (name, letters) in text.lines().filter_map(|line| line.split_once(' ')) {
+                        manifest.prototypes.insert(name.into(), Prototype::new(letters));
+                    }
                 }
                 Payload::CustomSection(section) => {
                     let KnownCustom::Dylink0(subsections) = section.as_known() else { continue };
@@ -76,6 +84,12 @@ impl Manifest {
 
     pub fn has_adapters(&self) -> bool {
         self.export_names.iter().any(|name| name.starts_with("guest:"))
+    }
+
+    /// The function that an adapter stands for, and its prototype unless it is a no-op.
+    pub fn describe(&self, adapter: Export) -> (&str, Option<&Prototype>) {
+        let name = self.export_names[adapter.0].trim_start_matches("guest:");
+        (name, self.prototypes.get(name))
     }
 
     /// The adapter for a guest library's function.

@@ -2,6 +2,7 @@
 
 mod apt;
 mod npm;
+mod pypi;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -33,6 +34,7 @@ fn client<'a>(toolchain: &'a Toolchain, pin: &'a Pin, log: &'a Log) -> Box<dyn C
         Registry::DebianRoot { suite } => apt(suite, apt::Kind::WithDependencies),
         Registry::DebianSource { suite } => apt(suite, apt::Kind::Source),
         Registry::Npm => Box::new(npm::Npm { log }),
+        Registry::Pypi => Box::new(pypi::Pypi { log }),
     }
 }
 
@@ -42,7 +44,11 @@ pub fn tools_for(toolchain: &Toolchain, name: &str) -> Result<Vec<Tool>> {
     let cache = Cache(toolchain.layout.downloads());
     let mut wanted = vec![tools::GZIP, tools::XZ];
     if !pin.files.iter().all(|file| cache.path(file).exists()) {
-        wanted.push(if matches!(pin.from, Registry::Npm) { tools::NPM } else { tools::APT_GET });
+        wanted.push(match pin.from {
+            Registry::Npm => tools::NPM,
+            Registry::Pypi => tools::PIP,
+            _ => tools::APT_GET,
+        });
     }
     Ok(wanted)
 }

@@ -1,5 +1,5 @@
 //! The files that a guest sees at `/gex/mono`: the class library that matches our Mono exactly.
-//! Beside them are that release's compiler, assembler and Cecil, for the tests.
+//! Beside them are that release's compiler, assembler, Cecil and x86 runtime, for the tests.
 
 use anyhow::Result;
 
@@ -43,6 +43,9 @@ fn assemble(job: &Job) -> Result<()> {
     let cecil =
         packages.join("usr/lib/mono/gac/Mono.Cecil/0.11.1.0__0738eb9f132ed756/Mono.Cecil.dll");
     job.copy(&cecil, &job.output().join("tools/Mono.Cecil.dll"))?;
-    let config = "etc/mono/4.5/machine.config";
-    job.copy(&packages.join(config), &output.join(config))
+    for native in ["usr/bin/mono-sgen", "usr/lib/libmono-native.so.0.0.0"] {
+        job.copy(&packages.join(native), &job.output().join("native").join(native))?;
+    }
+    let settings = ["etc/mono/config", "etc/mono/4.5/machine.config"];
+    settings.iter().try_for_each(|file| job.copy(&packages.join(file), &output.join(file)))
 }

@@ -7,13 +7,13 @@ mod game;
 pub(crate) mod guest_root;
 mod licences;
 mod mono;
+mod mono_suite;
 mod mono_tests;
 mod musl;
 mod provider;
 mod qemu_tests;
 mod runtime;
 mod sysroot;
-mod unity_probe;
 pub(crate) mod wasm_c;
 
 use crate::Step;
@@ -29,6 +29,7 @@ pub fn all() -> Vec<Step> {
         class_library::step(),
         provider::step(),
         mono_tests::step(),
+        mono_suite::step(),
         licences::step(),
         qemu_tests::step().on_request(),
         embed::step(),
@@ -38,6 +39,7 @@ pub fn all() -> Vec<Step> {
         guest_root::step("nix-root").on_request(),
         game::step("slm-env-3dball"),
         game::step("slm-env-tennis"),
-        unity_probe::step(),
+        game::step("unity-2022"),
+        game::step("unity-6"),
     ]
 }

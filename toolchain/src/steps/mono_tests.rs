@@ -1,4 +1,4 @@
-//! The programs that test the provider: Mono's own regression suites and compiler, and ours.
+//! The programs that test the provider: Mono's own regression suites, and ours.
 
 use std::ffi::OsString;
 use std::fs;
@@ -9,6 +9,7 @@ use duct::cmd;
 use wasmparser::{Parser, Payload};
 
 use super::embed::PROGRAM_FLAGS;
+use super::provider::hollow_library;
 use crate::tools::{CC, MCS, MONO};
 use crate::{Job, Step};
 
@@ -18,8 +19,8 @@ const OURS: &str = "runtime/mono/tests";
 const CSHARP_SUITES: &str = "aot-tests arrays basic basic-calls basic-float basic-long basic-math \
     builtin-types devirtualization exceptions generics gshared objects ratests unaligned";
 
-/// A name that the provider cannot adapt, for the test of how that is reported.
-const UNBOUND: &str = "mono_set_allocator_vtable";
+/// A name that the provider lacks, for the test of how that is reported.
+const UNBOUND: &str = "mono_from_the_future";
 
 pub fn step() -> Step {
     Step::new("mono-tests", build)
@@ -32,14 +33,16 @@ pub fn step() -> Step {
 fn build(job: &Job) -> Result<()> {
     let (ours, output) = (job.source(OURS), job.output());
     let tools = job.output_of("class-library")?.join("tools");
-    job.copy(&tools.join("mcs.exe"), &output.join("mcs.exe"))?;
     build_suites(job, &tools)?;
     mcs(job, "Runtime.exe", &[ours.join("Runtime.cs")], &[])?;
     mcs(job, "Host.dll", &[ours.join("Host.cs")], &[])?;
 
+    job.run(cmd!(job.tool(CC)?, "-O2", ours.join("trainer.c"), "-o", output.join("trainer")))?;
+
     build_hollow_library(job)?;
     let includes = [job.source("runtime/mono/src"), job.output_of("mono")?.join("include")];
-    let mut arguments: Vec<OsString> = vec![ours.join("host.c").into()];
+    let mut arguments: Vec<OsString> =
+        vec![ours.join("host.c").into(), ours.join("host-calls.c").into()];
     arguments.extend(includes.into_iter().flat_map(|folder| ["-isystem".into(), folder.into()]));
     arguments.extend([output.join("libmono-2.0.so").into(), "-Wl,-rpath,$ORIGIN".into()]);
     arguments.extend(PROGRAM_FLAGS.split_whitespace().chain(["-o"]).map(Into::into));
@@ -89,8 +92,7 @@ fn mcs(job: &Job, name: &str, sources: &[PathBuf], libraries: &[&str]) -> Result
     job.run(cmd(job.tool(MCS)?, arguments))
 }
 
-/// An x86-64 library with an empty function for each of the provider's names. No library that can
-/// be pinned exports those of the newer Unity versions.
+/// No library that can be pinned exports the names of the newer Unity versions.
 fn build_hollow_library(job: &Job) -> Result<()> {
     let module = fs::read(job.output_of("provider")?.join("provider.wasm"))?;
     let mut names = vec![UNBOUND];
@@ -101,16 +103,5 @@ fn build_hollow_library(job: &Job) -> Result<()> {
             }
         }
     }
-    let functions: String = names.iter().map(|name| format!("void {name}(void) {{}}\n")).collect();
-    job.write(&job.work().join("hollow.c"), functions)?;
-    let library = job.output().join("libmono-2.0.so");
-    job.run(cmd!(
-        job.tool(CC)?,
-        "-shared",
-        "-fPIC",
-        "-Wl,-soname,libmono-2.0.so",
-        "hollow.c",
-        "-o",
-        library
-    ))
+    hollow_library(job, names.into_iter(), &job.output().join("libmono-2.0.so"))
 }

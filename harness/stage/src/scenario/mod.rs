@@ -42,6 +42,7 @@ pub struct Scenario {
     /// Further folders, by guest path.
     #[serde(default)]
     pub mounts: BTreeMap<String, Source>,
+    pub probe: Option<Probe>,
     /// A folder beside this file, which the home directory starts as.
     pub home: Option<PathBuf>,
     /// Unity's PlayerPrefs, by `COMPANY/PRODUCT`.
@@ -118,6 +119,16 @@ pub struct LocalGame {
     pub local: String,
     /// The files that tell its versions apart, with their hashes.
     pub sha256: BTreeMap<String, Option<String>>,
+}
+
+/// C# that is added to the scenario's own copy of a Unity game.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Probe {
+    /// A file beside this one, which defines `public static void Begin()` in the class `Probe`.
+    pub source: Name,
+    /// `TYPE.METHOD`: a method of the game's scripts with no result. It calls `Begin` instead.
+    pub replaces: String,
 }
 
 /// The scenario is played with every seed and every set of options. All share one snapshot.
@@ -210,6 +221,8 @@ pub struct Tolerance {
 #[serde(deny_unknown_fields, default)]
 pub struct NativeComparison {
     pub stdout: bool,
+    /// The line of each milestone, which must come on standard output.
+    pub milestones: bool,
     /// How many of the peer's first recorded messages.
     pub messages: usize,
     /// How far the numbers in them may differ.

@@ -156,9 +156,9 @@ impl Scenario {
         }
         if let Some(native) = &self.native {
             require(
-                native.stdout || native.messages > 0,
+                native.stdout || native.milestones || native.messages > 0,
                 "native:",
-                "give `stdout` or `messages` to compare",
+                "give `stdout`, `milestones` or `messages` to compare",
             )?;
             require(
                 native.messages == 0 || self.peer.is_some(),

@@ -1,7 +1,11 @@
 //! The Mono provider, through the `gex` program. `cargo xtask build` makes what these tests run.
 
+mod corruption;
+mod embedding;
 mod scan;
 mod signatures;
+mod unity;
+mod upstream;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -80,7 +84,16 @@ cases! { check_suite, &["--env", GC_STRESS];
     suite_objects_under_gc_stress: "objects",
 }
 
+cases! { check_suite, &["--env", "MONO_ENV_OPTIONS=-O=-float32"];
+    suite_float_with_double_intermediates: "basic-float",
+    suite_il_with_double_intermediates: "iltests",
+}
+
 cases! { check_runtime, &[];
+    cryptography: "Cryptography",
+    cultures_and_encodings: "CulturesAndEncodings",
+    native_libraries: "NativeLibraries",
+    processes: "Processes",
     threads_allocate_while_others_collect: "ThreadsAllocateWhileOthersCollect",
     thread_pool_and_timers: "ThreadPoolAndTimers",
     abort_stops_a_spinning_thread: "AbortStopsASpinningThread",
@@ -102,6 +115,7 @@ cases! { check_runtime, &[];
 cases! { check_runtime, &["--seed", "1"];
     seeded_spin_loops_let_other_threads_run: "AbortStopsASpinningThread",
     seeded_blocked_threads_can_be_stopped: "BlockedThreadsCanBeStopped",
+    seeded_idle_workers_do_not_hold_up_the_exit: "LeaveIdleWorker",
     seeded_thread_pool_and_timers: "ThreadPoolAndTimers",
 }
 
@@ -109,6 +123,27 @@ cases! { check_runtime, &["--env", GC_STRESS];
     threads_under_gc_stress: "ThreadsAllocateWhileOthersCollect",
     class_library_under_gc_stress: "ClassLibrary",
     generated_code_under_gc_stress: "GeneratedCode",
+}
+
+/// With no libc there is no launcher, and the provider starts its own threads.
+#[test]
+fn an_empty_root_is_enough() {
+    let root = tempfile::tempdir().unwrap();
+    fs::copy(built("pins/mono-tests/Runtime.exe"), root.path().join("Runtime.exe")).unwrap();
+    let run = |test: &[&str]| {
+        let mut command = gex("mono", &["--root"]);
+        stdout_of(command.arg(root.path()).arg("/Runtime.exe").args(test).output().unwrap())
+    };
+    assert_eq!(run(&["ThreadPoolAndTimers"]), "passed\n");
+    assert_eq!(run(&["TimeZones", "0"]), "passed\n");
+
+    // A zone with one transition, at the epoch, to 330 minutes east.
+    let counts = [0_u32, 0, 0, 1, 1, 4].map(u32::to_be_bytes).concat();
+    let offset = (330 * 60_u32).to_be_bytes();
+    let zone = [&b"TZif"[..], &[0; 16], &counts, &[0; 5], &offset, &[0, 0], b"IST\0"].concat();
+    fs::create_dir(root.path().join("etc")).unwrap();
+    fs::write(root.path().join("etc/localtime"), zone).unwrap();
+    assert_eq!(run(&["TimeZones", "330"]), "passed\n");
 }
 
 #[test]
@@ -142,70 +177,6 @@ fn mcs_compiles_a_program_that_then_runs() {
         class P { static void Main() { System.Console.Write(Enumerable.Range(1, 100).Sum()); } }";
     fs::write(folder.join("sum.cs"), source).unwrap();
     let run = |command: &mut Command| stdout_of(command.current_dir(folder).output().unwrap());
-    run(gex("mono", &[]).arg(built("pins/mono-tests/mcs.exe")).arg("sum.cs"));
+    run(gex("mono", &[]).args(["/gex/mono/tools/mcs.exe", "sum.cs"]));
     assert_eq!(run(gex("mono", &[]).arg("sum.exe")), "5050");
-}
-
-fn host(options: &[&str], arguments: &[&str]) -> Output {
-    let files = ["pins/mono-tests/host", "pins/mono-tests/Host.dll"].map(built);
-    gex("run", options).args(files).args(arguments).output().unwrap()
-}
-
-#[test]
-fn unitys_additions_have_their_effects() {
-    assert_eq!(stdout_of(host(&[], &["api"])), "passed\n");
-}
-
-#[test]
-fn an_unbound_export_names_itself_and_its_caller() {
-    let output = host(&[], &["unbound"]);
-    let report = text(&output.stderr);
-    assert!(!output.status.success());
-    assert!(report.contains("mono_set_allocator_vtable") && report.contains("host+0x"), "{report}");
-}
-
-/// Eight threads allocate, return and check objects while a ninth collects without pause.
-fn check_stress(runs: u32) {
-    for run in 1..=runs {
-        for options in [&[][..], &["--seed", &run.to_string()]] {
-            assert_eq!(stdout_of(host(options, &["stress", "200"])), "passed\n");
-        }
-    }
-}
-
-#[test]
-fn objects_survive_constant_collections() {
-    check_stress(2);
-}
-
-#[test]
-fn long_objects_survive_constant_collections() {
-    check_stress(200);
-}
-
-/// The oracle is the same program on Unity's own runtime, run natively.
-fn check_embed(options: &[&str]) {
-    let program = built("pins/embed/embed");
-    let arguments = ["pins/slm-env-3dball/3dball_Data", "pins/embed/Embed.dll"].map(built);
-    let native = stdout_of(Command::new(&program).args(&arguments).output().unwrap());
-    assert!(native.ends_with("done\n"), "{native}");
-    assert_eq!(
-        stdout_of(gex("run", options).arg(&program).args(&arguments).output().unwrap()),
-        native
-    );
-}
-
-#[test]
-fn embed_prints_what_it_prints_on_unitys_mono() {
-    check_embed(&[]);
-}
-
-#[test]
-fn embed_prints_the_same_when_seeded() {
-    check_embed(&["--seed", "1"]);
-}
-
-#[test]
-fn embed_prints_the_same_under_gc_stress() {
-    check_embed(&["--env", GC_STRESS]);
 }

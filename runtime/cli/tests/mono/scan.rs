@@ -36,6 +36,17 @@ fn a_real_game_lacks_nothing() {
 }
 
 #[test]
+fn newer_unitys_lack_nothing() {
+    for (pin, version) in [("pins/unity-2022", "2022.3.33f1"), ("pins/unity-6", "6000.0.30f1")] {
+        let (status, report) = scan(&built(pin));
+        assert_eq!(status, Some(0), "{report:#}");
+        assert_eq!(report["unity_version"], version);
+        assert!(report["mono_names"].as_u64() > Some(300), "{report:#}");
+        assert!(report["assemblies"].as_u64() > Some(80), "{report:#}");
+    }
+}
+
+#[test]
 fn planted_faults_are_found() {
     let names = "\0mono_jit_init\0mono_from_the_future\0";
     let game = game_of(&[

@@ -131,7 +131,7 @@ impl Task {
         !self.thread.mask.get() & self.process.actions.handled.get()
     }
 
-    pub(crate) fn handler_is_due(&self) -> bool {
+    pub fn handler_is_due(&self) -> bool {
         !self.handlers_deferred.get() && !(self.pending_signals() & self.deliverable()).is_empty()
     }
 

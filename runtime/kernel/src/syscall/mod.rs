@@ -73,15 +73,18 @@ pub fn from_instruction(
     Ok(result.unwrap_or_else(Errno::to_register))
 }
 
-pub fn from_provider(task: &Task, number: u64, arguments: [u64; 6]) -> Result<i64, Ended> {
+pub fn from_provider(task: &Task, number: u64, arguments: [u64; 6]) -> Result<Option<i64>, Ended> {
     const FUTEX: u64 = 202;
     task.interruptible.set(number != FUTEX);
-    let result = task.deferring_handlers(|| run(number, Call { task, cpu: None, arguments }));
+    let result = run(number, Call { task, cpu: None, arguments });
     task.interruptible.set(false);
     match result? {
-        Ok(Outcome::Value(value)) => Ok(value as i64),
+        Ok(Outcome::Value(value)) => Ok(Some(value as i64)),
         Ok(Outcome::Diverted(_)) => Err(Ended),
-        Err(error) => Ok(error.to_register() as i64),
+        // A futex's timeout would start over.
+        Err(Errno::ERESTARTSYS) if number != FUTEX => Ok(None),
+        Err(error) if error.is_restart() => Ok(Some(Errno::EINTR.to_register() as i64)),
+        Err(error) => Ok(Some(error.to_register() as i64)),
     }
 }
 

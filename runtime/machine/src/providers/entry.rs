@@ -1,10 +1,11 @@
 //! From x86 code into a provider.
 
-use super::{Gate, Stage, fail};
+use super::trace::traced;
+use super::{Gate, Stage, fail, read_string};
 use crate::events::SYS_EXIT;
 use crate::objects::Binding;
 use crate::thread::{Guest, Stop};
-use crate::{Engine, Placement, lock, report};
+use crate::{Engine, Placement, Trap, lock, report};
 use gex_kernel::{PAGE_SIZE, Protection, Registers};
 use gex_provider::{Callback, Callbacks, Export, Frame, Stub};
 use gex_x86::{BadAccess, CodeKind, Gpr::*, Memory, Width};
@@ -14,6 +15,8 @@ const C_STACK_SIZE: u64 = 8 << 20;
 /// Larger than any one frame, so that an overflow cannot step over it.
 const C_STACK_GUARD: u64 = 256 << 10;
 const STACK_MAPPING_SIZE: u64 = C_STACK_GUARD + C_STACK_SIZE;
+/// The top of the mapping holds a C string, in which a provider says what it is doing.
+const NOTE_SIZE: u64 = PAGE_SIZE;
 
 const SYS_MPROTECT: u64 = 10;
 const SYS_EXIT_GROUP: u64 = 231;
@@ -44,7 +47,8 @@ pub(crate) fn arrive(guest: &mut Guest<impl Engine>) -> Result<(), Stop> {
             let place = || report::locate(&thread.task, address);
             let problem = match binding {
                 Some(Binding::Adapter { provider, export }) => {
-                    return call(guest, provider, export, None).and_then(|()| ret(guest));
+                    traced(guest, provider, export, |guest| call(guest, provider, export, None))?;
+                    return ret(guest);
                 }
                 Some(Binding::Nothing) => return ret(guest),
                 Some(Binding::Missing(name)) => {
@@ -134,8 +138,19 @@ fn invoke(
     // A thread that ends beneath a provider's frames gets out of them by a trap.
     guest.0.call(provider, export, arguments).map_err(|trap| match guest.thread().stop.take() {
         Some(stop) => stop,
-        None => guest.trapped(trap),
+        None => {
+            let cause = trap.cause.clone() + &note(guest, provider);
+            guest.trapped(Trap { cause, ..trap })
+        }
     })
+}
+
+/// The provider's note for this thread, as a further line of a report.
+pub(super) fn note(guest: &mut Guest<impl Engine>, provider: usize) -> String {
+    let thread = guest.thread();
+    let stack = thread.visitor.stacks.iter().find(|&&(entered, _)| entered == provider);
+    let text = stack.map(|(_, stack)| read_string(thread.memory(), stack.end - NOTE_SIZE));
+    text.filter(|text| !text.is_empty()).map(|text| format!("\n  {text}")).unwrap_or_default()
 }
 
 fn required(guest: &mut Guest<impl Engine>, provider: usize, name: &str) -> Result<Export, Stop> {
@@ -210,7 +225,7 @@ fn visit(guest: &mut Guest<impl Engine>, provider: usize) -> Result<(), Stop> {
         _ => map(guest, machine.providers[provider].memory_size.max(1), Protection::READ_WRITE)?,
     };
     let stack = map_stack(guest)?;
-    let (low, high) = (stack.start + C_STACK_GUARD, stack.end);
+    let (low, high) = (stack.start + C_STACK_GUARD, stack.end - NOTE_SIZE);
     let placed = guest.0.instantiate(provider, Placement { memory_base, stack_top: high });
     placed.map_err(|trap| fail(guest, format_args!("cannot start a provider: {}", trap.cause)))?;
     guest.thread().visitor.stacks.push((provider, stack));
@@ -219,7 +234,8 @@ fn visit(guest: &mut Guest<impl Engine>, provider: usize) -> Result<(), Stop> {
     }
 
     if lock(&residents.callbacks).is_none() {
-        let start = map(guest, Callbacks::SIZE, Protection::NONE)?;
+        // An unwinder reads the bytes at a return address that it has no tables for.
+        let start = map(guest, Callbacks::SIZE, Protection::READ)?;
         space.code.map(start..start + Callbacks::SIZE, CodeKind::Foreign);
         lock(&residents.callbacks).get_or_insert_with(|| Callbacks::new(start));
     }

@@ -1,18 +1,18 @@
 //! From a provider to the kernel and into x86 code.
 
-use super::entry::{ABANDONED, checked, map_stack};
-use super::fail;
+use super::entry::{ABANDONED, checked, map_stack, note};
+use super::{fail, read_string};
 use crate::thread::{Guest, Stop};
-use crate::{Engine, lock};
+use crate::{Engine, events, lock};
 use gex_kernel::{Ended, Registers};
 use gex_provider::{Callback, Callbacks, Frame, Import};
-use gex_x86::{Gpr::*, Memory, Width};
+use gex_x86::{Event, Gpr::*, Memory, Width};
 
 const ESRCH: i64 = 3;
+const EINTR: i64 = 4;
 const EAGAIN: i64 = 11;
 
 const MAX_STACK_ARGUMENTS: u64 = 1 << 20;
-const MAX_STRING: u64 = 1 << 16;
 
 /// Answers a provider's call to one of its imports. On an error the engine must make it trap.
 pub fn call_import(
@@ -36,10 +36,11 @@ fn answer(
 ) -> Result<u64, Stop> {
     let thread = guest.thread();
     Ok(match import {
-        Import::Syscall => thread.task.provider_syscall(first, rest)? as u64,
+        Import::Syscall => syscall(guest, first, rest)? as u64,
         Import::Tick => {
             thread.task.charge(first);
-            thread.task.checkpoint().map(|()| 0)?
+            thread.task.checkpoint()?;
+            run_handlers(guest).map(|()| 0)?
         }
         Import::CallGuest => {
             let frame = Frame::read(thread.memory(), rest[0]);
@@ -69,7 +70,7 @@ fn answer(
             0
         }
         Import::Fatal => {
-            let message = read_string(guest, first);
+            let message = read_string(thread.memory(), first) + &note(guest, provider);
             return Err(fail(guest, message));
         }
     })
@@ -83,12 +84,36 @@ fn callbacks<T>(
     result.ok_or_else(|| fail(guest, "a provider called out before it was started"))
 }
 
-fn read_string(guest: &mut Guest<impl Engine>, address: u64) -> String {
-    let memory = guest.thread().memory();
-    let bytes =
-        (0..MAX_STRING).map_while(|at| memory.load(address.wrapping_add(at), Width::W8).ok());
-    let bytes: Vec<u8> = bytes.map(|byte| byte as u8).take_while(|&byte| byte != 0).collect();
-    String::from_utf8_lossy(&bytes).into()
+/// A signal that the guest handles interrupts a syscall that blocks.
+fn syscall(guest: &mut Guest<impl Engine>, number: u64, arguments: [u64; 6]) -> Result<i64, Stop> {
+    loop {
+        let result = guest.thread().task.provider_syscall_or_signal(number, arguments)?;
+        // A syscall that did not block may be made under a lock that the handler would hold up.
+        if result.is_none_or(|value| value == -EINTR) {
+            run_handlers(guest)?;
+        }
+        if let Some(value) = result {
+            return Ok(value);
+        }
+    }
+}
+
+/// Runs the guest's signal handlers that are due, in a nested dispatcher that they return from.
+fn run_handlers(guest: &mut Guest<impl Engine>) -> Result<(), Stop> {
+    if !guest.thread().task.handler_is_due() {
+        return Ok(());
+    }
+    let return_address = callbacks(guest, |all| all.return_address())?;
+    let (_, cpu) = guest.parts();
+    let saved = events::registers(cpu);
+    cpu.rip = return_address;
+    events::handle(guest, Event::OutOfTicks)?;
+    match guest.run_x86() {
+        stop @ (Stop::Exec | Stop::Exit) => return Err(stop),
+        Stop::Abandoned => return Err(fail(guest, "an exception left a signal handler")),
+        Stop::Returned => events::set_registers(guest.parts().1, &saved),
+    }
+    Ok(())
 }
 
 /// Calls x86 code in a nested dispatcher. Says whether it returned, rather than being abandoned.
@@ -123,7 +148,7 @@ fn call_guest(
 }
 
 fn guest_symbol(guest: &mut Guest<impl Engine>, name: u64) -> Result<u64, Stop> {
-    let name = read_string(guest, name);
+    let name = read_string(guest.thread().memory(), name);
     let Some(symbol) = lock(&guest.thread().space.objects).symbol(&name) else { return Ok(0) };
     if !symbol.is_indirect {
         return Ok(symbol.address);

@@ -3,6 +3,7 @@
 mod entry;
 mod gate;
 mod imports;
+mod trace;
 
 pub(crate) use entry::{arrive, run_main, take_leave};
 pub use imports::call_import;
@@ -13,10 +14,12 @@ use crate::{Engine, report};
 use gate::Gate;
 use gex_kernel::{Ended, Task, WaitQueue};
 use gex_provider::Callbacks;
-use gex_x86::{Cpu, Gpr};
+use gex_x86::{Cpu, Gpr, Memory, Width};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
+
+const MAX_STRING: u64 = 1 << 16;
 
 /// How far a provider has got in one process.
 #[derive(Clone, Copy, PartialEq)]
@@ -81,4 +84,11 @@ fn fail(guest: &mut Guest<impl Engine>, message: impl std::fmt::Display) -> Stop
     let (thread, cpu) = guest.parts();
     thread.abort(format!("{message}{}", report::backtrace(&thread.task, cpu[Gpr::Rsp])));
     Stop::Exit
+}
+
+fn read_string(memory: &impl Memory, address: u64) -> String {
+    let bytes =
+        (0..MAX_STRING).map_while(|at| memory.load(address.wrapping_add(at), Width::W8).ok());
+    let bytes: Vec<u8> = bytes.map(|byte| byte as u8).take_while(|&byte| byte != 0).collect();
+    String::from_utf8_lossy(&bytes).into()
 }

@@ -2,33 +2,42 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::api::{Api, Class, Signature, Value};
+use super::api::{Class, Signature, Value};
+use super::table::{Entry, Table};
 
-const API_PREFIXES: [&str; 3] = ["GC_", "mono_", "unity_mono_"];
 const MONO_NATIVE_PREFIXES: [&str; 3] =
     ["SystemNative_", "mono_native_get_platform_type", "mono_pal_"];
+
+/// The integers of 64 bits, as the API spells them.
+const WORDS: [&str; 5] = ["int64_t", "intptr_t", "size_t", "uint64_t", "uintptr_t"];
 
 /// As in `adapter.h`.
 const THUNKS_PER_TYPE: usize = 16;
 
-/// An adapter for each function of `api` that is among `defined` and has an adaptable signature.
-pub fn generate(api: &Api, defined: &BTreeSet<String>) -> String {
+/// An adapter for each of the table's exports, and their prototypes for `--trace`.
+pub fn generate(table: &Table) -> String {
     let mut pools = BTreeMap::new();
-    let mut adapters = String::new();
-    for name in api.function_names().filter(|name| has_prefix(name, &API_PREFIXES)) {
-        let overridden = format!("gex_{name}");
-        let callee = if defined.contains(&overridden) { &overridden } else { name };
-        if let Some(signature) = api.signature(callee).filter(|_| defined.contains(callee)) {
-            adapters += &adapter(name, callee, &signature, &mut pools);
+    let (mut adapters, mut prototypes) = (String::new(), String::new());
+    for (name, entry) in &table.0 {
+        match entry {
+            Entry::Bound { callee, signature, .. } => {
+                adapters += &adapter(name, callee, signature, &mut pools);
+                prototypes += &format!("{name} {}\\n", signature.letters());
+            }
+            Entry::NoOp { .. } => adapters += &format!("NO_OP({name})\n\n"),
+            Entry::Absent => {}
         }
     }
     let pools: String = pools.iter().map(|(signature, &id)| thunk_pool(id, signature)).collect();
-    format!("#include \"adapter.h\"\n#include \"api.h\"\n\n{pools}{adapters}")
+    format!(
+        "#include \"adapter.h\"\n#include \"api.h\"\n\n{pools}{adapters}PROTOTYPES(\"{prototypes}\");\n"
+    )
 }
 
 /// The table through which the class library's P/Invokes find libmono-native.
 pub fn mono_native_table(defined: &BTreeSet<String>) -> String {
-    let names = || defined.iter().filter(|name| has_prefix(name, &MONO_NATIVE_PREFIXES));
+    let is_export = |name: &&String| MONO_NATIVE_PREFIXES.iter().any(|it| name.starts_with(it));
+    let names = || defined.iter().filter(is_export);
     // With no prototype, the linker gives a declaration its definition's type.
     let declarations: String = names().map(|name| format!("void {name}();\n")).collect();
     let rows: String = names().map(|name| format!("    {{\"{name}\", {name}}},\n")).collect();
@@ -36,10 +45,6 @@ pub fn mono_native_table(defined: &BTreeSet<String>) -> String {
         "#include \"generated.h\"\n\n{declarations}\n\
          const struct named_function mono_native_functions[] = {{\n{rows}    {{0}},\n}};\n"
     )
-}
-
-fn has_prefix(name: &str, prefixes: &[&str]) -> bool {
-    prefixes.iter().any(|prefix| name.starts_with(prefix))
 }
 
 fn adapter(
@@ -116,12 +121,29 @@ fn thunk_pool(id: usize, signature: &Signature) -> String {
 }
 
 impl Signature {
+    /// As in a line of the section `gex.prototypes`.
+    fn letters(&self) -> String {
+        [&self.result].into_iter().chain(&self.parameters).map(Value::letter).collect()
+    }
+
     fn argument_list(&self) -> String {
         (0..self.parameters.len()).map(|index| format!("a{index}")).collect::<Vec<_>>().join(", ")
     }
 }
 
 impl Value {
+    fn letter(&self) -> char {
+        match self.class {
+            Class::Void => 'v',
+            Class::Float => 'f',
+            Class::Double => 'd',
+            _ if self.spelling == "const char *" => 's',
+            Class::Integer if WORDS.contains(&&*self.spelling) => 'l',
+            Class::Integer => 'i',
+            Class::Pointer | Class::Function(_) => 'p',
+        }
+    }
+
     /// A spelling that can stand before a name, which `void (*)(int)` cannot.
     fn c_type(&self) -> String {
         format!("__typeof__({})", self.spelling)

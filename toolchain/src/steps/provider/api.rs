@@ -9,8 +9,10 @@ use serde::Deserialize;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Class {
     Void,
-    /// An integer, an enum or a pointer to data.
+    /// An integer or an enum.
     Integer,
+    /// A pointer to data.
+    Pointer,
     Float,
     Double,
     Function(Box<Signature>),
@@ -46,6 +48,8 @@ struct Node {
     name: String,
     #[serde(default, rename = "type")]
     type_of: Type,
+    #[serde(default, rename = "storageClass")]
+    storage: String,
     #[serde(default)]
     inner: Vec<Node>,
 }
@@ -61,14 +65,14 @@ impl Api {
         let unit: Node = serde_json::from_str(json).context("cannot read clang's syntax tree")?;
         let mut api = Self::default();
         let mut anonymous_vtable = false;
-        for Node { kind, name, type_of: Type { spelling }, inner } in unit.inner {
+        for Node { kind, name, type_of: Type { spelling }, storage, inner } in unit.inner {
             // `typedef struct {...} name` is an unnamed struct and then a typedef of `struct name`.
             if std::mem::take(&mut anonymous_vtable) && kind == "TypedefDecl" {
                 api.vtables.insert(spelling.clone());
             }
             let is_function = |field: &Node| api.resolve(&field.type_of.spelling).contains("(*)");
             match kind.as_str() {
-                "FunctionDecl" => drop(api.functions.insert(name, spelling)),
+                "FunctionDecl" if storage != "static" => drop(api.functions.insert(name, spelling)),
                 "TypedefDecl" if name != spelling => drop(api.typedefs.insert(name, spelling)),
                 "RecordDecl" if inner.iter().any(is_function) => {
                     anonymous_vtable = name.is_empty();
@@ -114,7 +118,7 @@ impl Api {
             if self.vtables.contains(pointee) || pointee.contains('(') {
                 return None;
             }
-            Class::Integer
+            Class::Pointer
         } else {
             match resolved {
                 "void" => Class::Void,
@@ -191,7 +195,7 @@ mod tests {
         use Class::*;
         assert_eq!(classes_of("void (void)"), Some(vec![Void]));
         let found = classes_of("real (const Pair *, float, enum E) __attribute__((noreturn))");
-        assert_eq!(found, Some(vec![Double, Integer, Float, Integer]));
+        assert_eq!(found, Some(vec![Double, Pointer, Float, Integer]));
     }
 
     #[test]
@@ -199,7 +203,7 @@ mod tests {
         let found = classes_of("int (Visit, void (*)(Pair *, real), char **)").unwrap();
         assert!(matches!(&found[1], Class::Function(f) if f.parameters[1].class == Class::Double));
         assert_eq!(found[1], found[2]);
-        assert_eq!(found[3], Class::Integer);
+        assert_eq!(found[3], Class::Pointer);
     }
 
     #[test]

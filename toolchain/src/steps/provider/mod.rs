@@ -4,6 +4,8 @@
 mod adapters;
 mod api;
 mod dispatch;
+mod launcher;
+mod table;
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -14,19 +16,22 @@ use duct::cmd;
 
 use super::mono;
 use super::wasm_c::{self, Compiler, LINK_FLAGS, STRICT};
-use crate::tools::{CLANG, LLVM_NM, MCS, WASM_LD};
+use crate::tools::{CC, CLANG, LLVM_NM, MCS, WASM_LD};
 use crate::{Job, Step};
 use api::Api;
-use dispatch::Table;
+pub(super) use launcher::hollow_library;
+use table::{Defined, Table};
 
 const SOURCES: &str = "runtime/mono/src";
 const SCANNER: &str = "runtime/mono/scan/Scan.cs";
+const INJECTOR: &str = "runtime/mono/probe/Inject.cs";
 
 pub fn step() -> Step {
     Step::new("provider", build)
         .needs(["sysroot", "mono", "class-library"])
         .sources([wasm_c::RECIPE, "toolchain/src/steps/provider", SOURCES, SCANNER])
-        .tools([CLANG, LLVM_NM, MCS, WASM_LD])
+        .sources([INJECTOR, launcher::SOURCE, "toolchain/src/steps/embed.rs"])
+        .tools([CC, CLANG, LLVM_NM, MCS, WASM_LD])
         .output("lib/gex/mono")
 }
 
@@ -42,32 +47,51 @@ fn build(job: &Job) -> Result<()> {
     };
 
     let mut inputs = compiler.compile_all(&wasm_c::units_in(&sources, &flags)?)?;
+    let defined = Defined {
+        by_us: defined_functions(job, &inputs)?,
+        by_mono: defined_functions(job, &[mono.join("libmono.a")])?,
+    };
     inputs.push(mono.join("libmono.a"));
-    let defined = defined_functions(job, &inputs)?;
 
     job.status("generating adapters");
     let dump = flags.clone().with("-fsyntax-only -Xclang -ast-dump=json");
     let api = Api::parse(&job.read(dump.with_path(sources.join("api.h")).clang(job)?)?)?;
-    inputs.push(compile_text("adapters.c", adapters::generate(&api, &defined))?);
-    inputs.push(compile_text("mono-native.c", adapters::mono_native_table(&defined))?);
+    let names = Table::new(&api, &defined, &fs::read_to_string(sources.join("no-ops.txt"))?)?;
+    job.write(&job.output().join("mono-api.md"), names.page())?;
+    inputs.push(compile_text("adapters.c", adapters::generate(&names))?);
+    inputs.push(compile_text("mono-native.c", adapters::mono_native_table(&defined.by_mono))?);
     inputs.extend(["libc.a", "libbuiltins.a"].map(|name| sysroot.join("lib").join(name)));
 
     // The dispatcher is generated from the function table, which only a link lays out. It takes no
     // function's address, so the second link has the same table as the first.
     job.status("linking");
     let module = job.output().join("provider.wasm");
-    let link_with = |table: &Table, name: &str| {
+    let link_with = |table: &dispatch::Table, name: &str| {
         let dispatcher = compile_text(name, table.dispatcher())?;
         link(job, &module, &dispatcher, &inputs)?;
-        Table::read(&fs::read(&module)?)
+        dispatch::Table::read(&fs::read(&module)?)
     };
-    let table = link_with(&Table::default(), "empty-dispatch.c")?;
+    let table = link_with(&dispatch::Table::default(), "empty-dispatch.c")?;
     ensure!(link_with(&table, "dispatch.c")? == table, "the second link moved the function table");
 
     let files = job.output().join("files");
     job.copy(&job.output_of("class-library")?.join("files"), &files)?;
-    let scanner = format!("-out:{}", files.join("Scan.exe").display());
-    job.run(cmd!(job.tool(MCS)?, "-warnaserror", scanner, job.source(SCANNER)))
+    launcher::build(job, names.exports(), &files.join("bin"))?;
+    add_tools(job, &files.join("tools"))
+}
+
+/// The managed programs behind `gex scan` and a scenario's probe.
+fn add_tools(job: &Job, folder: &Path) -> Result<()> {
+    let upstream = job.output_of("class-library")?.join("tools");
+    for name in ["mcs.exe", "Mono.Cecil.dll"] {
+        job.copy(&upstream.join(name), &folder.join(name))?;
+    }
+    let cecil = format!("-r:{}", folder.join("Mono.Cecil.dll").display());
+    for (source, name) in [(SCANNER, "Scan.exe"), (INJECTOR, "Inject.exe")] {
+        let output = format!("-out:{}", folder.join(name).display());
+        job.run(cmd!(job.tool(MCS)?, "-warnaserror", &cecil, output, job.source(source)))?;
+    }
+    Ok(())
 }
 
 fn defined_functions(job: &Job, objects: &[PathBuf]) -> Result<BTreeSet<String>> {
