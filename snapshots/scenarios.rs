@@ -1,4 +1,4 @@
-//! One test for each case of each scenario under `games/`.
+//! One test for each case of each scenario under `games/`, natively and in the browser.
 //!
 //! It is in this folder because `cargo insta review` looks only beside a crate's sources.
 
@@ -21,7 +21,8 @@ fn main() -> Result<ExitCode> {
     for file in project.scenarios(None)? {
         let scenario = Scenario::load(&file)?;
         let absence = project.absence(&scenario);
-        for case in Case::all(scenario, None, None) {
+        let on_both_hosts = |case: Case| [case.with_options("--host browser"), case];
+        for case in Case::all(scenario, None, None).into_iter().flat_map(on_both_hosts) {
             let reason = absence.iter().flat_map(|reason| reason.lines().next());
             let name = reason.fold(case.name(), |name, reason| format!("{name} ({reason})"));
             let runner = runner.clone();

@@ -5,6 +5,7 @@
 //! timeline into a run folder. The parent judges that folder, so a runtime that crashes or hangs
 //! still gets an [`Outcome`].
 
+pub mod browser;
 mod files;
 pub mod init;
 mod native;

@@ -13,6 +13,9 @@ use gex_stage::{Prompter, Stage};
 use crate::run::RunFolder;
 use crate::{Ending, Project, Scenario};
 
+/// Opens a folder of the host's.
+pub type Open = fn(&Path) -> io::Result<Arc<dyn Directory>>;
+
 /// A scenario whose files have been found, and the folder that takes what it leaves.
 pub struct Performance {
     pub scenario: Scenario,
@@ -38,12 +41,8 @@ impl Performance {
     }
 
     /// Plays to the end or the time limit, on a kernel that has the scenario's
-    /// [`config`](Scenario::config). `open` opens a folder of the host's.
-    pub fn play(
-        self,
-        kernel: &Kernel,
-        open: fn(&Path) -> io::Result<Arc<dyn Directory>>,
-    ) -> Result<Ending> {
+    /// [`config`](Scenario::config).
+    pub fn play(self, kernel: &Kernel, open: Open) -> Result<Ending> {
         let Self { scenario, folders, records, prompter } = self;
         let open = |it: PathBuf| open(&it).with_context(|| format!("cannot open {}", it.display()));
         let folders = folders.into_iter().map(|(path, folder)| Ok((path, open(folder)?)));

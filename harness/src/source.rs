@@ -110,13 +110,16 @@ pub(crate) struct Settings {
     /// A relative folder starts at the project's.
     #[serde(default)]
     pub games: BTreeMap<String, PathBuf>,
+    /// The program that `--host browser` starts: a path, or a name on the `PATH`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chromium: Option<PathBuf>,
 }
 
 impl Settings {
     pub fn read(project_root: &Path) -> Result<Self> {
         let file = project_root.join(SETTINGS_FILE);
         if !file.exists() {
-            return Ok(Self { version: SETTINGS_VERSION, games: BTreeMap::new() });
+            return Ok(Self { version: SETTINGS_VERSION, games: BTreeMap::new(), chromium: None });
         }
         let settings: Self = serde_yaml::from_str(&files::read_source(&file)?)
             .with_context(|| format!("cannot read {}", file.display()))?;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use duct::cmd;
 use gex_harness::{Outcome, Picture, Reached, Verdict, report};
-use gex_toolchain::tools::{Tool, Tools};
+use gex_toolchain::tools::{CHROMIUM, Tools};
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use tempfile::TempDir;
 
@@ -100,8 +100,7 @@ fn the_page_escapes_markup_and_copies_only_the_runs_own_pictures() {
 
 /// It is long because it installs Chromium where there is none.
 #[test]
-fn long_the_page_shows_pictures_and_text_in_chromium() {
-    const CHROMIUM: Tool = Tool::any("chromium", "chromium");
+fn the_page_shows_pictures_and_text_in_chromium() {
     let scratch = merged_report();
     let probe = format!(
         r#"<iframe src=report/index.html onload="inspect(contentDocument)"></iframe><script>

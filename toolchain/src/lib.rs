@@ -17,6 +17,7 @@ pub mod manifest;
 pub mod patches;
 pub mod reproduce;
 mod roots;
+pub mod rust;
 pub mod sources;
 mod stamp;
 mod step;

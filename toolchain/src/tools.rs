@@ -28,6 +28,7 @@ pub const LLVM_NM: Tool = Tool { name: "llvm-nm", package: "llvm-22", ..LLVM };
 pub const LLVM_RANLIB: Tool = Tool { name: "llvm-ranlib", package: "llvm-22", ..LLVM };
 pub const APT_GET: Tool = Tool::any("apt-get", "apt");
 pub const CC: Tool = Tool::any("cc", "gcc");
+pub const CHROMIUM: Tool = Tool::any("chromium", "chromium");
 pub const GIT: Tool = Tool::any("git", "git");
 pub const GZIP: Tool = Tool::any("gzip", "gzip");
 pub const MAKE: Tool = Tool::any("make", "make");
@@ -35,6 +36,7 @@ pub const MCS: Tool = Tool::any("mcs", "mono-mcs");
 pub const MONO: Tool = Tool::any("mono", "mono-runtime");
 pub const NPM: Tool = Tool::any("npm", "npm");
 pub const PIP: Tool = Tool::any("pip", "python3-pip");
+pub const RUSTC: Tool = Tool::any("rustc", "rustc");
 pub const XZ: Tool = Tool::any("xz", "xz-utils");
 
 /// The programs that the tests run both natively and on gex.

@@ -1,5 +1,5 @@
 //! `cargo xtask bench`: the CPU time of Doom's timedemo on gex and natively, side by side, and the
-//! real time that a minute of virtual time takes.
+//! real time that a minute of virtual time takes. `runtime/cli/benches/hosts.rs` then compares the two hosts.
 
 use std::fs;
 use std::os::unix::fs::symlink;
@@ -9,9 +9,10 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use duct::{Expression, cmd};
 use gex_toolchain::Layout;
+use gex_toolchain::tools::{CHROMIUM, Tools};
 
 /// The build steps that the benchmark needs.
-pub const STEPS: [&str; 3] = ["gex", "provider", ROOT];
+pub const STEPS: [&str; 4] = ["gex", "provider", "web", ROOT];
 
 const ROOT: &str = "doom-root";
 const PROGRAM: &str = "usr/games/chocolate-doom";
@@ -54,7 +55,10 @@ pub fn run(layout: &Layout) -> Result<()> {
         let (native, cold, warm) = (median(native), cold.cpu_seconds, median(warm));
         println!("{name:14}{native:8.2}{cold:10.2}{warm:10.2}{:14.2}", warm / native);
     }
-    scripted_minute(layout)
+    scripted_minute(layout)?;
+    Tools::require([CHROMIUM])?;
+    layout.cargo(["bench", "--quiet", "--workspace", "--bench=hosts"]).run()?;
+    Ok(())
 }
 
 /// A minute in Doom's menu, which draws 35 frames a second and sleeps in between.

@@ -5,10 +5,12 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use duct::cmd;
-use gex_toolchain::Layout;
+use gex_toolchain::steps::web::{BIOME, PAGE};
 use gex_toolchain::tools::{CLANG_FORMAT, Tools};
+use gex_toolchain::{Layout, rust};
 
-use crate::rust_tools;
+/// The build steps that the checks need.
+pub const STEPS: [&str; 1] = [BIOME];
 
 /// The crates under `runtime/` that have to work in a web page too.
 const HOST_INDEPENDENT: [&str; 5] = ["x86", "kernel", "display", "provider", "machine"];
@@ -19,12 +21,13 @@ const HOST_MODULES: [&str; 3] = ["fs", "time", "thread"];
 type Check = fn(&Layout) -> Result<()>;
 
 pub fn run(layout: &Layout) -> Result<()> {
-    let checks: [(&str, Check); 5] = [
+    let checks: [(&str, Check); 6] = [
         ("Rust's formatting", rust_formatting),
         ("C's formatting", c_formatting),
         ("host independence", host_independence),
         ("lints", lints),
-        ("the wasm64 build", wasm64_build),
+        ("lints for wasm64", wasm64_lints),
+        ("the page's formatting and lints", page_lints),
     ];
     let mut failures = Vec::new();
     for (name, check) in checks {
@@ -48,7 +51,7 @@ fn sources(layout: &Layout, folders: &[&str], extensions: &[&str]) -> Result<Vec
 }
 
 fn rust_formatting(layout: &Layout) -> Result<()> {
-    rust_tools::require_component(layout, "fmt", "rustfmt")?;
+    rust::require_component(layout, "fmt", "rustfmt")?;
     layout.cargo(["fmt", "--all", "--check"]).run()?;
     Ok(())
 }
@@ -67,7 +70,7 @@ fn c_formatting(layout: &Layout) -> Result<()> {
 }
 
 fn lints(layout: &Layout) -> Result<()> {
-    rust_tools::require_component(layout, "clippy", "clippy")?;
+    rust::require_component(layout, "clippy", "clippy")?;
     layout.cargo(["clippy", "--workspace", "--all-targets", "--", "-Dwarnings"]).run()?;
     Ok(())
 }
@@ -102,18 +105,16 @@ fn host_dependency(source: &str) -> Option<String> {
     })
 }
 
-fn wasm64_build(layout: &Layout) -> Result<()> {
-    let packages = HOST_INDEPENDENT.map(|folder| format!("--package=gex-{folder}"));
-    let build = ["build", "--target=wasm64-unknown-unknown", "-Zbuild-std=std,panic_abort"];
-    layout
-        .cargo(build.into_iter().chain(packages.iter().map(String::as_str)))
-        // A folder of its own, or the other flags would make cargo rebuild the host's crates.
-        .env("CARGO_TARGET_DIR", layout.state("wasm64-check"))
-        // wasm64 has no prebuilt standard library, and building one is an unstable feature.
-        .env("RUSTC_BOOTSTRAP", "1")
-        .env("RUSTFLAGS", "-Ctarget-feature=+atomics,+bulk-memory,+simd128")
-        .env(rust_tools::STD_SOURCES_VARIABLE, rust_tools::std_sources(layout)?)
-        .run()?;
+/// The page's runtime is empty on any other target.
+fn wasm64_lints(layout: &Layout) -> Result<()> {
+    rust::cargo_for_wasm64(layout, "clippy", &["--package=gex-web", "--", "-Dwarnings"])?.run()?;
+    Ok(())
+}
+
+/// The build checks the types.
+fn page_lints(layout: &Layout) -> Result<()> {
+    let biome = layout.state("out").join(BIOME).join("biome");
+    cmd!(biome, "ci", "--error-on-warnings", ".").dir(layout.root().join(PAGE)).run()?;
     Ok(())
 }
 

@@ -15,7 +15,7 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
 use gex_toolchain::installation::LIBRARY_STEPS;
-use gex_toolchain::tools::{TESTED_PROGRAMS, Tools};
+use gex_toolchain::tools::{CHROMIUM, TESTED_PROGRAMS, Tools};
 use gex_toolchain::{Layout, Step, Toolchain, patches, reproduce, steps};
 
 /// Builds and tests gex.
@@ -113,10 +113,12 @@ fn run(arguments: Arguments) -> Result<()> {
             gate::run(layout, filter.as_deref())?;
         }
         Command::Test { long } => {
+            build(&toolchain, &checks::STEPS.map(String::from))?;
             checks::run(layout)?;
             Tools::require(TESTED_PROGRAMS)?;
             build(&toolchain, &[])?;
             build(&toolchain, &FOR_TESTS.map(String::from))?;
+            Tools::require([CHROMIUM])?;
             let profile = if long { "long" } else { "default" };
             rust_tools::nextest(layout, &["--profile", profile])?.run()?;
         }
@@ -136,8 +138,11 @@ fn run(arguments: Arguments) -> Result<()> {
         }
         Command::Fetch => {
             gex_toolchain::fetch_all(&toolchain)?;
-            Tools::require(gex_toolchain::tools_for(&toolchain, &steps::all())?)?;
+            Tools::require(
+                gex_toolchain::tools_for(&toolchain, &steps::all())?.into_iter().chain([CHROMIUM]),
+            )?;
             layout.cargo(["fetch"]).run()?;
+            gex_toolchain::rust::cargo_for_wasm64(layout, "fetch", &[])?.run()?;
         }
         Command::Bench => {
             build(&toolchain, &bench::STEPS.map(String::from))?;

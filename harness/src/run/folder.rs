@@ -17,6 +17,10 @@ impl RunFolder {
         files::make_empty_folder(&folder.join(FILM_FOLDER)).map(|()| Self(folder))
     }
 
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
     fn file(&self, name: &str) -> Result<PathBuf> {
         let is_inside = Path::new(name).components().all(|it| matches!(it, Component::Normal(_)));
         ensure!(is_inside, "`{name}` is outside the run's folder");

@@ -66,6 +66,10 @@ pub struct Entry {
 }
 
 impl Entry {
+    pub fn to_line(&self) -> String {
+        serde_json::to_string(self).expect("an entry is plain data") + "\n"
+    }
+
     pub fn seconds(&self) -> f64 {
         self.nanoseconds as f64 / 1e9
     }

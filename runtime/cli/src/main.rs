@@ -7,6 +7,7 @@ mod run;
 mod runtime;
 mod scan;
 mod scenario;
+mod serve;
 mod setup;
 
 use clap::{CommandFactory, Parser};
@@ -32,6 +33,8 @@ enum Command {
     Replay(scenario::Replay),
     /// Play a scenario's game by commands on standard input, and keep them as its input script
     Record(scenario::Record),
+    /// Serve a game to a browser on this machine, where all of it then runs
+    Serve(serve::Serve),
     /// Merge the runs of several shards into one report
     Report(report::Report),
     /// Print the JSON Schema of a scenario file
@@ -56,6 +59,7 @@ fn main() -> ExitCode {
         Command::Review(arguments) => scenario::review(arguments),
         Command::Replay(arguments) => scenario::replay(arguments),
         Command::Record(arguments) => scenario::record(arguments),
+        Command::Serve(arguments) => serve::run(arguments),
         Command::Report(arguments) => report::run(arguments),
         Command::Schema => scenario::schema(),
         Command::Setup(arguments) => setup::run(arguments),

@@ -59,13 +59,13 @@ enum Net {
 }
 
 #[derive(Clone)]
-struct Mount {
-    host: PathBuf,
-    guest: String,
-    access: Access,
+pub struct Mount {
+    pub host: PathBuf,
+    pub guest: String,
+    pub access: Access,
 }
 
-fn parse_mount(text: &str) -> Result<Mount> {
+pub fn parse_mount(text: &str) -> Result<Mount> {
     let (paths, access) = match text.strip_suffix(":rw") {
         Some(paths) => (paths, Access::ReadWrite),
         None => (text.strip_suffix(":ro").unwrap_or(text), Access::ReadOnly),
@@ -78,7 +78,7 @@ fn parse_mount(text: &str) -> Result<Mount> {
     }
 }
 
-fn parse_variable(text: &str) -> Result<(String, String)> {
+pub fn parse_variable(text: &str) -> Result<(String, String)> {
     let pair = text.split_once('=').filter(|(name, _)| !name.is_empty());
     pair.map(|(name, value)| (name.into(), value.into())).context("expected NAME=VALUE")
 }

@@ -1,8 +1,10 @@
 //! The flags that say how guest code is run, and where gex finds its own files.
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::{Args, ValueEnum};
+use gex_harness::browser::{Page, Settings};
 use gex_kernel::{Config, Kernel};
+use gex_native::host::HostDirectory;
 use gex_native::{Options, Replacement};
 use gex_toolchain::Installation;
 use gex_toolchain::installation::user_cache;
@@ -55,6 +57,25 @@ enum Tier {
 impl Runtime {
     /// Makes a kernel with nothing mounted but the providers' files.
     pub fn boot(&self, config: Config) -> Result<Kernel> {
+        gex_native::boot(config, &self.options()?).map_err(|error| anyhow!("{error:#}"))
+    }
+
+    /// The same settings, for the page.
+    pub fn page(&self) -> Result<Page> {
+        let Options { providers, replacements, tier, exact_faults, .. } = self.options()?;
+        let folder = Installation::current()?.library()?.join("web");
+        let remedy = "it comes with the archive and with `cargo xtask build`";
+        ensure!(folder.exists(), "the page is not in {}; {remedy}", folder.display());
+        Ok(Page {
+            folder,
+            providers,
+            replacements: replacements.into_iter().map(|it| (it.soname, it.module)).collect(),
+            settings: Settings { tier, exact_faults },
+            open: HostDirectory::open,
+        })
+    }
+
+    fn options(&self) -> Result<Options> {
         let mono = match (self.mono, &self.mono_provider) {
             (Mono::Guest, _) => None,
             (Mono::Wasm, Some(folder)) => Some(folder.clone()),
@@ -63,7 +84,7 @@ impl Runtime {
                     .context("there is no wasm64 Mono, which only `--mono guest` does without")?,
             ),
         };
-        let options = Options {
+        Ok(Options {
             cache: cache_folder().ok(),
             providers: mono.into_iter().collect(),
             replacements: self.provider.clone(),
@@ -75,8 +96,7 @@ impl Runtime {
             exact_faults: self.exact_faults,
             perf_map: self.perf_map,
             trace_providers: self.trace_mono,
-        };
-        gex_native::boot(config, &options).map_err(|error| anyhow!("{error:#}"))
+        })
     }
 }
 

@@ -10,7 +10,7 @@ use std::sync::{Mutex, PoisonError};
 use std::{env, fs, panic, thread};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use clap::{Args, Parser};
+use clap::{Args, Parser, ValueEnum};
 use gex_harness::{
     Case, Check, Ending, Outcome, Pending, Performance, Project, Recording, Runner, Scenario,
     Verdict,
@@ -24,7 +24,7 @@ pub struct Test {
     /// Part of a scenario's name, or the path of one
     filter: Option<String>,
     /// Keep the snapshot of each run that gets through its scenario
-    #[arg(long, conflicts_with_all = ["verify", "compare", "seeds", "options"])]
+    #[arg(long, conflicts_with_all = ["verify", "compare", "seeds", "options", "host"])]
     accept: bool,
     /// Run twice, and name the first event that differs
     #[arg(long, conflicts_with = "compare")]
@@ -41,6 +41,30 @@ pub struct Test {
     /// How many runs there are at a time; by default, one for each processor
     #[arg(long, short)]
     jobs: Option<NonZeroUsize>,
+    /// Where the games run; `native,browser` plays each on both
+    #[arg(long, value_enum, value_delimiter = ',', default_value = "native")]
+    host: Vec<Host>,
+    /// Leave a CPU profile of each Worker in the folder of a run in the browser
+    #[arg(long)]
+    profile: bool,
+}
+
+/// Those two flags as options of one case, where they also name its run and are kept for a replay.
+#[derive(Args, Clone, Copy)]
+struct Hosting {
+    #[arg(long, value_enum, default_value_t)]
+    host: Host,
+    #[arg(long)]
+    profile: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+enum Host {
+    /// On wasmtime
+    #[default]
+    Native,
+    /// In headless Chromium
+    Browser,
 }
 
 #[derive(Clone)]
@@ -72,9 +96,11 @@ fn parse_seeds(text: &str) -> Result<Seeds> {
 struct Options {
     #[command(flatten)]
     _runtime: Runtime,
+    #[command(flatten)]
+    _hosting: Hosting,
 }
 
-fn current_project() -> Result<Project> {
+pub fn current_project() -> Result<Project> {
     Project::containing(&env::current_dir()?)
 }
 
@@ -82,13 +108,27 @@ fn load(project: &Project, filter: Option<&str>) -> Result<Vec<Scenario>> {
     project.scenarios(filter)?.iter().map(|file| Scenario::load(file)).collect()
 }
 
+pub fn load_one(project: &Project, filter: &str) -> Result<Scenario> {
+    let mut scenarios = load(project, Some(filter))?;
+    if scenarios.len() > 1 {
+        scenarios.retain(|scenario| scenario.name == filter);
+    }
+    scenarios.pop().with_context(|| format!("several scenarios match `{filter}`"))
+}
+
 pub fn test(arguments: Test) -> Result<ExitCode> {
-    let Test { filter, accept, verify, compare, seeds, options, jobs } = arguments;
+    let Test { filter, accept, verify, compare, seeds, options, jobs, host, profile } = arguments;
     let project = current_project()?;
     let scenarios = load(&project, filter.as_deref())?;
     let cases_of =
         |it: &Scenario| Case::all(it.clone(), seeds.clone().map(|it| it.0), options.as_deref());
-    let cases: Vec<_> = scenarios.iter().flat_map(cases_of).collect();
+    ensure!(!profile || host.contains(&Host::Browser), "`--profile` needs `--host browser`");
+    let in_browser = if profile { "--host browser --profile" } else { "--host browser" };
+    let mut cases = Vec::new();
+    for case in scenarios.iter().flat_map(cases_of) {
+        cases.extend(host.contains(&Host::Native).then(|| case.clone()));
+        cases.extend(host.contains(&Host::Browser).then(|| case.with_options(in_browser)));
+    }
     for case in &cases {
         Options::try_parse_from(case.with_options(compare.as_deref().unwrap_or_default()).options)
             .map_err(|error| {
@@ -228,12 +268,7 @@ pub struct Record {
 
 pub fn record(Record { scenario: filter, replace, runtime }: Record) -> Result<ExitCode> {
     let project = current_project()?;
-    let mut scenarios = load(&project, Some(&filter))?;
-    if scenarios.len() > 1 {
-        scenarios.retain(|scenario| scenario.name == filter);
-    }
-    let scenario =
-        scenarios.pop().with_context(|| format!("several scenarios match `{filter}`"))?;
+    let scenario = load_one(&project, &filter)?;
     // The game gets an empty input, as it does when the script is played.
     let commands = fs::File::from(io::stdin().as_fd().try_clone_to_owned()?);
     rustix::stdio::dup2_stdin(fs::File::open("/dev/null")?)?;
@@ -256,14 +291,23 @@ pub struct Play {
     #[arg(long)]
     folder: Option<PathBuf>,
     #[command(flatten)]
+    hosting: Hosting,
+    #[command(flatten)]
     runtime: Runtime,
 }
 
-pub fn play(Play { file, seed, folder, runtime }: Play) -> Result<ExitCode> {
+pub fn play(Play { file, seed, folder, hosting, runtime }: Play) -> Result<ExitCode> {
     // However `gex test` ends, it leaves no game behind.
     rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
-    let performance = Performance::new(&current_project()?, Scenario::load(&file)?, seed, folder)?;
-    perform(performance, &runtime).map(|_| ExitCode::SUCCESS)
+    let project = current_project()?;
+    let performance = Performance::new(&project, Scenario::load(&file)?, seed, folder)?;
+    match hosting.host {
+        Host::Native => drop(perform(performance, &runtime)?),
+        Host::Browser => {
+            performance.play_in_browser(&project, &runtime.page()?, hosting.profile)?
+        }
+    }
+    Ok(ExitCode::SUCCESS)
 }
 
 fn perform(performance: Performance, runtime: &Runtime) -> Result<Ending> {

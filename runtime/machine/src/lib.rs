@@ -14,6 +14,7 @@ mod rights;
 mod screen;
 mod space;
 mod thread;
+mod tier;
 
 pub use host::{Engine, LinearMemory, Placement, Platform, Trap, TrapFrame};
 pub use machine::Machine;
@@ -22,6 +23,7 @@ pub use providers::call_import;
 pub use rights::{Right, Rights};
 pub use screen::{Screen, Viewer};
 pub use thread::{Outcome, Thread, run, serve, with_memory_of};
+pub use tier::Tier;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -2,7 +2,7 @@
 
 use crate::Options;
 use crate::cache::{Cache, Shelf};
-use gex_machine::TrapFrame;
+use gex_machine::{Tier, TrapFrame};
 use gex_x86::{Compiler, Image, ModuleId, Translation};
 use std::collections::HashMap;
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -18,18 +18,6 @@ const GATHERING: Duration = Duration::from_millis(10);
 
 /// Each module takes a few of the host's 65,530 mappings. Past this, new code stays interpreted.
 const MAX_MODULES: usize = 16_000;
-
-/// When x86 code is compiled. The two extremes are for finding faults in the translator.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Tier {
-    /// Once it is hot, in the background.
-    #[default]
-    Adaptive,
-    /// Never.
-    Interpreted,
-    /// As soon as it is called or jumped to, with no cache.
-    Eager,
-}
 
 struct Compiled {
     module: Module,
@@ -115,11 +103,7 @@ fn work(compiler: Weak<Cranelift>, queue: Receiver<Arc<Image>>) {
 
 impl Compiler for Cranelift {
     fn threshold(&self) -> u32 {
-        match self.tier {
-            Tier::Adaptive => HOT,
-            Tier::Interpreted => 0,
-            Tier::Eager => 1,
-        }
+        self.tier.threshold(HOT)
     }
 
     fn exact_faults(&self) -> bool {

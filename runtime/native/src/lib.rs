@@ -9,7 +9,7 @@ mod memory;
 mod platform;
 mod provider;
 
-pub use compiler::Tier;
+pub use gex_machine::Tier;
 
 use gex_kernel::{Access, Config, Kernel};
 use gex_machine::Machine;

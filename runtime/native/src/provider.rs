@@ -41,8 +41,7 @@ pub(crate) fn open_all(options: &Options) -> Result<Vec<(Provider, Manifest)>> {
             all.push((provider, manifest));
             all.len() - 1
         });
-        all.iter_mut().for_each(|(_, other)| other.sonames.retain(|claimed| claimed != soname));
-        all[index].1.sonames.push(soname.clone());
+        Manifest::assign(all.iter_mut().map(|(_, manifest)| manifest), index, soname);
     }
     Ok(all)
 }

@@ -78,6 +78,14 @@ impl Manifest {
         Ok(manifest)
     }
 
+    /// Makes the provider at `index` the only one that stands in for a library.
+    pub fn assign<'a>(all: impl IntoIterator<Item = &'a mut Manifest>, index: usize, soname: &str) {
+        for (position, manifest) in all.into_iter().enumerate() {
+            manifest.sonames.retain(|claimed| claimed != soname);
+            manifest.sonames.extend((position == index).then(|| soname.into()));
+        }
+    }
+
     pub fn export(&self, name: &str) -> Option<Export> {
         self.exports.get(name).copied()
     }

@@ -15,6 +15,7 @@ mod qemu_tests;
 mod runtime;
 mod sysroot;
 pub(crate) mod wasm_c;
+pub mod web;
 
 use crate::Step;
 
@@ -41,5 +42,8 @@ pub fn all() -> Vec<Step> {
         game::step("slm-env-tennis"),
         game::step("unity-2022"),
         game::step("unity-6"),
+        web::runtime_step(),
+        web::step(),
+        web::linter_step(),
     ]
 }

@@ -88,18 +88,7 @@ impl Stage {
         }
 
         director.tell(kernel, Player::begin);
-        if let Err(error) = kernel.start(&scenario.program()) {
-            kernel.stop(Exit::Stopped(error.to_string()));
-        }
-        let ending = match kernel.wait() {
-            Exit::Code(code) => Ending::Exited(code),
-            Exit::Stopped(reason) if reason == COMPLETE => Ending::Complete,
-            Exit::Stopped(reason) => Ending::Failed(reason),
-            Exit::Signal(signal) => Ending::Failed(format!("the game was killed by {signal}")),
-            Exit::Deadlock(threads) => {
-                Ending::Failed(format!("every thread waits for another:\n{threads}"))
-            }
-        };
+        let ending = scenario.run_on(kernel);
         let mut player = director.lock_at(kernel);
         let after_exit = |player: &mut Player| {
             player.finish_lines()?;

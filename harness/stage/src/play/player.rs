@@ -252,6 +252,6 @@ impl Player {
 
     fn note(&mut self, event: Event) -> Result<()> {
         let entry = Entry { nanoseconds: self.now.as_nanos() as u64, event };
-        self.records.append(TIMELINE_FILE, (serde_json::to_string(&entry)? + "\n").as_bytes())
+        self.records.append(TIMELINE_FILE, entry.to_line().as_bytes())
     }
 }

@@ -6,7 +6,9 @@ use anyhow::{Context, Result};
 use gex_kernel::{Access, Config, Directory, Exit, Kernel, Program};
 use gex_machine::Screen;
 
+use super::COMPLETE;
 use crate::Scenario;
+use crate::event::Ending;
 use crate::scenario::{HOME, Text};
 
 const DEFAULT_ENVIRONMENT: [(&str, &str); 4] = [
@@ -50,7 +52,23 @@ impl Scenario {
         Exit::Stopped(format!("the time limit of {} s passed", self.time_limit))
     }
 
-    pub fn program(&self) -> Program {
+    /// Starts the game, and waits for the end of the run.
+    pub fn run_on(&self, kernel: &Kernel) -> Ending {
+        if let Err(error) = kernel.start(&self.program()) {
+            kernel.stop(Exit::Stopped(error.to_string()));
+        }
+        match kernel.wait() {
+            Exit::Code(code) => Ending::Exited(code),
+            Exit::Stopped(reason) if reason == COMPLETE => Ending::Complete,
+            Exit::Stopped(reason) => Ending::Failed(reason),
+            Exit::Signal(signal) => Ending::Failed(format!("the game was killed by {signal}")),
+            Exit::Deadlock(threads) => {
+                Ending::Failed(format!("every thread waits for another:\n{threads}"))
+            }
+        }
+    }
+
+    fn program(&self) -> Program {
         let command = self.command_with_port(self.peer.as_ref().map_or(0, |peer| peer.port));
         let mut environment = self.environment.clone();
         for (key, value) in DEFAULT_ENVIRONMENT {

@@ -8,11 +8,12 @@ use anyhow::{Context, Result, ensure};
 use super::parse::{Flaw, require, suggestion};
 use super::{Name, Scenario};
 
-/// Reads a file that a person wrote, of at most 1 MiB, without its byte order mark.
+/// Reads a file that a person wrote, of at most 1 MiB, with no byte order mark or carriage return.
 pub fn read_source(file: &Path) -> Result<String> {
     let read = || {
         ensure!(fs::metadata(file)?.len() <= 1 << 20, "it is larger than 1 MiB");
-        Ok(fs::read_to_string(file)?.trim_start_matches('\u{feff}').to_owned())
+        let text = fs::read_to_string(file)?;
+        Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
     };
     read().with_context(|| format!("cannot read {}", file.display()))
 }
@@ -112,13 +113,13 @@ mod tests {
     fn line_endings_a_bom_and_letter_case_make_no_difference() {
         let clean = [
             format!("{START}exit: 0\ninput:\n- {{ at: frame 3, do: tap Escape }}\n"),
-            "1.5 s: tap Escape\n".into(),
+            "# keys\n1.5 s: tap Escape\n".into(),
         ];
         let messy = clean.clone().map(|text| {
             let text = text.replace("frame 3", "Frame  3").replace("1.5 s", "1500ms");
             format!(
                 "\u{feff}{}",
-                text.replace("tap Escape", "TAP escape").replace('\n', "\r\n\r\n")
+                text.replace("tap Escape", "TAP escape").replace('\n', "\r\n# a note\r")
             )
         });
         let [clean, messy] = [clean, messy].map(|[scenario, script]| {

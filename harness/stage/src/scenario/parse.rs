@@ -1,6 +1,6 @@
 //! Parsing a scenario, and refusing a wrong one with its file and line before anything runs.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path};
 
 use anyhow::{Context, Error, Result, anyhow};
@@ -43,6 +43,18 @@ impl Scenario {
         let mut scenario = Self::parse("scenario.yaml".as_ref(), &written.yaml)?;
         scenario.add_input(INPUT_FILE.as_ref(), &written.input_script)?;
         Ok(scenario)
+    }
+
+    /// A scenario that only runs a command. Its caller gives it a root of its own.
+    pub fn of_command(command: &[String], environment: &[(String, String)]) -> Result<Self> {
+        let environment: BTreeMap<_, _> = environment.iter().cloned().collect();
+        let keys = serde_json::json!({
+            "version": VERSION, "root": "root", "command": command, "environment": environment,
+            "directory": "/", "time_limit": u32::MAX, "exit": 0,
+        });
+        let written = Written { yaml: serde_yaml::to_string(&keys)?, ..Written::default() };
+        let name = command.first().and_then(|path| path.rsplit('/').next()).unwrap_or_default();
+        Ok(Self { name: name.into(), ..Self::from_written(&written)? })
     }
 
     pub fn input_file_name(&self) -> &str {

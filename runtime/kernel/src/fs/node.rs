@@ -145,7 +145,7 @@ impl Metadata {
     /// that Linux gives to file systems with no disk, so that no host file has it.
     pub(crate) const OWN_DEVICE: u64 = 0xfff0_00ff;
 
-    pub(crate) fn new(kind: Kind, permissions: u32, inode: u64) -> Self {
+    pub fn new(kind: Kind, permissions: u32, inode: u64) -> Self {
         Self {
             kind,
             permissions,

@@ -1,0 +1,155 @@
+//! All that a browser may ask for: the page, a plan, and the game's files by their hashes.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow};
+use gex_kernel::{Directory, Errno, FileData};
+use gex_web::{Content, GuestPath, Plan, Provider, Settings, Tree};
+use std::time::Duration;
+
+use crate::performance::Open;
+use crate::{Project, Scenario, files};
+
+const INDEX: &str = "index.html";
+
+/// Where the index expects the page's other files.
+const CODE_FOLDER: &str = "code/";
+
+/// How the page is to run guest code.
+pub struct Page {
+    /// The built page.
+    pub folder: PathBuf,
+    /// Folders that each hold a `provider.wasm`, and the `files` that it sees at `/gex/FOLDER`.
+    pub providers: Vec<PathBuf>,
+    /// Sonames, and the modules that stand in for them.
+    pub replacements: Vec<(String, PathBuf)>,
+    pub settings: Settings,
+    pub open: Open,
+}
+
+#[derive(Default)]
+pub struct Site {
+    /// By URL path.
+    pub(super) documents: HashMap<String, Vec<u8>>,
+    /// By hash.
+    pub(super) files: HashMap<String, Published>,
+}
+
+pub(super) struct Published {
+    root: Arc<dyn Directory>,
+    pub path: GuestPath,
+    pub size: u64,
+    modified: Duration,
+}
+
+impl Published {
+    /// There is no file if it has changed since it was hashed.
+    pub fn open(&self) -> Option<Arc<dyn FileData>> {
+        let file = self.path.open_in(&self.root).ok()?;
+        let now = file.metadata().ok()?;
+        ((now.size, now.modified) == (self.size, self.modified)).then_some(file)
+    }
+}
+
+impl Site {
+    /// With a seed the page plays the scenario's script, and without one the player does.
+    pub fn of_scenario(
+        page: &Page,
+        project: &Project,
+        scenario: &Scenario,
+        seed: Option<u64>,
+    ) -> Result<Self> {
+        let folders = project.folders(scenario)?.map_err(|absence| anyhow!(absence))?;
+        Self::new(page, scenario, &folders, seed)
+    }
+
+    /// `folders` stand for the scenario's root and mounts, by guest path.
+    pub fn new(
+        page: &Page,
+        scenario: &Scenario,
+        folders: &[(String, PathBuf)],
+        seed: Option<u64>,
+    ) -> Result<Self> {
+        let mut site = Self::default();
+        site.add_page(&page.folder)?;
+        let mut add = |folder: &Path| site.add_folder(page.open, folder);
+        let folders = folders.iter().map(|(path, folder)| Ok((path.clone(), add(folder)?)));
+        let mut plan = Plan {
+            title: scenario.name.clone(),
+            scenario: scenario.written.clone(),
+            seed,
+            folders: folders.collect::<Result<_>>()?,
+            home: scenario.home_seed().map(|seed| add(&seed)).transpose()?,
+            providers: Vec::new(),
+            provided_folders: Vec::new(),
+            settings: page.settings,
+        };
+        for folder in &page.providers {
+            let module = site.add_file(page.open, &folder.join("provider.wasm"))?;
+            plan.providers.push(Provider { module, replaces: Vec::new() });
+            if folder.join("files").exists() {
+                let path = format!("/gex/{}", folder.file_name().unwrap_or_default().display());
+                plan.provided_folders
+                    .push((path, site.add_folder(page.open, &folder.join("files"))?));
+            }
+        }
+        for (soname, module) in &page.replacements {
+            let module = site.add_file(page.open, module)?;
+            match plan.providers.iter_mut().find(|known| known.module == module) {
+                Some(known) => known.replaces.push(soname.clone()),
+                None => plan.providers.push(Provider { module, replaces: vec![soname.clone()] }),
+            }
+        }
+        site.documents.insert("/plan.json".into(), serde_json::to_vec(&plan)?);
+        Ok(site)
+    }
+
+    /// Every Worker loads the scripts. In a folder named by their hash, they can be cached for good.
+    fn add_page(&mut self, folder: &Path) -> Result<()> {
+        let code = format!("{}/", files::hash_tree(folder)?);
+        for file in files::list(folder) {
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
+            let (path, bytes) = match &*name {
+                INDEX => {
+                    ("/".into(), fs::read_to_string(&file)?.replace(CODE_FOLDER, &code).into())
+                }
+                _ => (format!("/{code}{name}"), fs::read(&file)?),
+            };
+            self.documents.insert(path, bytes);
+        }
+        Ok(())
+    }
+
+    fn add_folder(&mut self, open: Open, folder: &Path) -> Result<Tree> {
+        let mut add = || {
+            let root = open(folder)?;
+            Tree::scan(&root, |path, file| self.publish(&root, path, file))
+        };
+        add().with_context(|| format!("cannot serve {}", folder.display()))
+    }
+
+    fn add_file(&mut self, open: Open, file: &Path) -> Result<Content> {
+        let mut add = || {
+            let path = GuestPath(file.canonicalize()?.into_os_string().into_encoded_bytes());
+            let root = open(Path::new("/"))?;
+            anyhow::Ok(self.publish(&root, &path, &*path.open_in(&root)?)?)
+        };
+        add().with_context(|| format!("cannot serve {}", file.display()))
+    }
+
+    fn publish(
+        &mut self,
+        root: &Arc<dyn Directory>,
+        path: &GuestPath,
+        file: &dyn FileData,
+    ) -> Result<Content, Errno> {
+        let (modified, content) = (file.metadata()?.modified, Content::of_file(file)?);
+        let published =
+            Published { root: root.clone(), path: path.clone(), size: content.size, modified };
+        self.files.insert(content.hash.clone(), published);
+        Ok(content)
+    }
+}

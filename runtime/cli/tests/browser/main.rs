@@ -1,0 +1,12 @@
+//! The page, in headless Chromium.
+
+#[path = "../harness/project.rs"]
+mod project;
+
+mod doom;
+mod files;
+mod proxy;
+mod scripted;
+mod server;
+mod tab;
+mod telling;

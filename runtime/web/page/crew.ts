@@ -1,0 +1,55 @@
+// The Workers of one run, as the main thread sees them. It only starts them and passes messages.
+
+import type { Body, Command, FromWorker, Launch, Notice, Shared, Start } from "./messages.js";
+
+export class Crew {
+  readonly #workers = new Set<Worker>();
+  readonly #desk: Worker;
+
+  constructor(
+    private readonly shared: Shared,
+    private readonly hear: (notice: Notice, body: Body) => void,
+  ) {
+    this.#desk = this.#start(undefined);
+  }
+
+  command(command: Command): void {
+    this.#desk.postMessage(command);
+  }
+
+  dismiss(): void {
+    for (const worker of this.#workers) {
+      this.#release(worker);
+    }
+  }
+
+  #release(worker: Worker): void {
+    if (!window.gexKeepsWorkers) {
+      worker.terminate();
+      this.#workers.delete(worker);
+    }
+  }
+
+  #start(launch: Launch | undefined): Worker {
+    const worker = new Worker(import.meta.resolve("./worker.js"), {
+      type: "module",
+      name: launch?.name ?? "desk",
+    });
+    worker.onmessage = ({ data }: MessageEvent<FromWorker>) => {
+      if (data.kind === "notice") {
+        this.hear(data.notice, data.body);
+      } else if (data.kind === "launch") {
+        this.#start(data.launch);
+      } else {
+        this.#release(worker);
+      }
+    };
+    worker.onerror = ({ message = "its script could not be loaded" }) => {
+      const text = `the Worker "${launch?.name ?? "desk"}" failed: ${message}`;
+      this.hear({ kind: "broken", text }, new Uint8Array());
+    };
+    worker.postMessage({ shared: this.shared, launch } satisfies Start);
+    this.#workers.add(worker);
+    return worker;
+  }
+}

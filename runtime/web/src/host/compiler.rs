@@ -1,0 +1,86 @@
+//! Translates hot code, in a Worker of its own.
+//!
+//! A blocked Worker cannot be sent a compiled module, so each makes its own from the same bytes.
+//! V8 then finds them in its cache, and all share one copy of the machine code.
+
+use super::{js, outbox, workers};
+use crate::{Notice, Settings};
+use gex_kernel::Parker;
+use gex_machine::{Parking, Tier, lock};
+use gex_x86::abi::Embedding;
+use gex_x86::{Compiler, Image, ModuleId, Translation};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+/// Lower than natively, since the browser's first compiler is twenty times as fast as Cranelift.
+const HOT: u32 = 100;
+
+/// Code gets hot in bursts. Waiting for one to end puts callers in a module with their callees.
+const GATHERING: Duration = Duration::from_millis(10);
+
+pub struct Translator {
+    settings: Settings,
+    /// Each module, and how many functions it has.
+    modules: Mutex<Vec<(Arc<[u8]>, u32)>>,
+    requests: Mutex<Vec<Arc<Image>>>,
+    idle: Parking,
+}
+
+impl Translator {
+    pub fn new(settings: Settings) -> Arc<Self> {
+        let (modules, requests, idle) = Default::default();
+        let this = Arc::new(Self { settings, modules, requests, idle });
+        let worker = this.clone();
+        workers::spawn("compiler", None, move || {
+            loop {
+                worker.idle.park(None);
+                std::thread::sleep(GATHERING);
+                let images = std::mem::take(&mut *lock(&worker.requests));
+                images.iter().for_each(|image| worker.compile(image));
+            }
+        });
+        this
+    }
+
+    pub fn module(&self, id: ModuleId) -> (Arc<[u8]>, u32) {
+        lock(&self.modules)[id.0 as usize].clone()
+    }
+
+    fn compile(&self, image: &Image) {
+        image.translate(|Translation { wasm, entries }| {
+            if !js::compile(&js::bytes(wasm)) {
+                let cause = js::failure().cause;
+                let text = format!("a translation did not compile, and stays interpreted: {cause}");
+                outbox::send(Notice::Report { text });
+                return None;
+            }
+            let mut modules = lock(&self.modules);
+            modules.push((wasm[..].into(), entries.len() as u32));
+            Some(ModuleId(modules.len() as u32 - 1))
+        });
+    }
+}
+
+impl Compiler for Translator {
+    fn threshold(&self) -> u32 {
+        self.settings.tier.threshold(HOT)
+    }
+
+    fn exact_faults(&self) -> bool {
+        self.settings.exact_faults
+    }
+
+    fn embedding(&self) -> Embedding {
+        Embedding::Page
+    }
+
+    fn load(&self, _: &Image) {}
+
+    fn request(&self, image: Arc<Image>) {
+        if self.settings.tier == Tier::Eager {
+            return self.compile(&image);
+        }
+        lock(&self.requests).push(image);
+        self.idle.unpark();
+    }
+}

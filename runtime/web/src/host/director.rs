@@ -1,0 +1,135 @@
+//! Sets a run up from its plan, and sees it to its end.
+
+use super::compiler::Translator;
+use super::home::Keeper;
+use super::platform::{Page, PageHost};
+use super::{chunks, files, outbox};
+use crate::{Notice, Plan, Provider, Settings, Tree};
+use anyhow::{Context, Result, anyhow};
+use gex_display::{Frame, Input};
+use gex_kernel::{Access, Config, Kernel, Output};
+use gex_machine::{Machine, Screen, Viewer, lock};
+use gex_provider::Manifest;
+use gex_stage::event::Ending;
+use gex_stage::scenario::HOME;
+use gex_stage::{Records, Scenario, Stage};
+use std::sync::{Arc, Mutex, OnceLock};
+
+/// A game that a person is playing.
+pub struct Session {
+    pub kernel: Kernel,
+    pub screen: Screen,
+    keeper: Mutex<Keeper>,
+}
+
+pub static SESSION: OnceLock<Session> = OnceLock::new();
+
+impl Session {
+    pub fn save(&self) {
+        lock(&self.keeper).save();
+    }
+}
+
+/// `plan` is the text of `plan.json`, whose numbers a script could not hold exactly.
+pub fn direct(plan: &str, saved_home: Option<Tree>, processors: u32) {
+    outbox::send(match run(plan, saved_home, processors) {
+        Ok(ending) => {
+            let failed = !matches!(ending, Ending::Complete | Ending::Exited(0));
+            Notice::Ended { text: ending.to_string(), failed }
+        }
+        Err(error) => Notice::Broken { text: format!("{error:#}") },
+    });
+}
+
+fn run(plan: &str, saved_home: Option<Tree>, processors: u32) -> Result<Ending> {
+    let Plan { scenario, seed, folders, home, providers, provided_folders, settings, .. } =
+        serde_json::from_str(plan)?;
+    let mut scenario = Scenario::from_written(&scenario)?;
+    scenario.seed = seed.unwrap_or_default();
+    let config =
+        if seed.is_some() { scenario.config() } else { Config { processors, ..Config::default() } };
+    let kernel = boot(config, providers, settings)?;
+    for (path, tree) in provided_folders {
+        kernel.mount(path.as_bytes(), files::open(tree)?, Access::ReadOnly);
+    }
+
+    if saved_home.is_some() {
+        scenario.player_prefs.clear();
+    }
+    let folders = folders.into_iter().map(|(path, tree)| Ok((path, files::open(tree)?)));
+    let home = saved_home.clone().or(home).map(files::open).transpose()?;
+    scenario.furnish(&kernel, folders.collect::<Result<_>>()?, home)?;
+    match seed {
+        Some(_) => Stage::new(scenario, Arc::new(Audience), None)?.play(&kernel),
+        None => play_live(&scenario, kernel, saved_home.unwrap_or_default()),
+    }
+}
+
+fn boot(config: Config, providers: Vec<Provider>, settings: Settings) -> Result<Kernel> {
+    let translator = Translator::new(settings);
+    let (mut modules, mut manifests) = (Vec::new(), Vec::new());
+    for (index, Provider { module, replaces }) in providers.into_iter().enumerate() {
+        let mut wasm = vec![0; module.size as usize];
+        chunks::read(&module, 0, &mut wasm)
+            .map_err(|cause| anyhow!("cannot load a provider: {cause}"))?;
+        manifests.push(Manifest::parse(&wasm).context("a provider is not a wasm module")?);
+        modules.push((wasm, manifests[index].table_size));
+        replaces.iter().for_each(|soname| Manifest::assign(&mut manifests, index, soname));
+    }
+    let machine = Machine::new(Page { translator, providers: modules }, manifests);
+    Ok(Kernel::new(config, Arc::new(PageHost::new()), machine))
+}
+
+fn play_live(scenario: &Scenario, kernel: Kernel, saved_home: Tree) -> Result<Ending> {
+    if let Some(log) = &scenario.log {
+        kernel.watch(Output::File(log.clone().into()), |_, text| {
+            outbox::send_with(Notice::Log, text)
+        });
+    }
+    let keeper = Mutex::new(Keeper::new(kernel.open_directory(HOME.as_bytes())?, saved_home));
+    let screen = Screen::attach(&kernel, gex_display::Config::default(), Box::new(Audience));
+    let session = SESSION.get_or_init(|| Session { kernel, screen, keeper });
+    let ending = scenario.run_on(&session.kernel);
+    session.save();
+    Ok(ending)
+}
+
+/// Passes what a run shows and records to the page.
+struct Audience;
+
+impl Viewer for Audience {
+    fn frame(&mut self, _: &Kernel, frame: &Frame) -> Vec<Input> {
+        outbox::show(frame);
+        Vec::new()
+    }
+
+    fn warn(&mut self, message: &str) {
+        outbox::send(Notice::Report { text: message.into() });
+    }
+}
+
+impl Records for Audience {
+    fn write(&self, name: &str, contents: &[u8]) -> Result<()> {
+        outbox::send_with(Notice::Write { name: name.into() }, contents);
+        Ok(())
+    }
+
+    fn append(&self, name: &str, contents: &[u8]) -> Result<()> {
+        outbox::send_with(Notice::Append { name: name.into() }, contents);
+        Ok(())
+    }
+
+    fn remove(&self, name: &str) -> Result<()> {
+        outbox::send(Notice::Remove { name: name.into() });
+        Ok(())
+    }
+
+    fn log(&self, text: &[u8]) -> Result<()> {
+        outbox::send_with(Notice::Log, text);
+        Ok(())
+    }
+
+    fn show(&self, frame: &Frame) {
+        outbox::show(frame);
+    }
+}

@@ -1,0 +1,26 @@
+//! The runtime inside the page.
+//!
+//! ```text
+//! page ── desk         takes input, and hands over notices and frames; it has an event loop
+//!         director     starts the game and waits for its end
+//!         compiler     translates hot code
+//!         guest N      one for each guest thread
+//! ```
+//!
+//! Each of those is a Worker. They share this module's memory, and so the kernel. A guest's memory
+//! is another object, which Rust reaches through [`accessors`].
+
+mod accessors;
+mod allocator;
+mod chunks;
+mod compiler;
+mod desk;
+mod director;
+mod engine;
+mod files;
+mod home;
+mod js;
+mod memory;
+mod outbox;
+mod platform;
+mod workers;

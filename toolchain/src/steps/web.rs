@@ -1,0 +1,70 @@
+//! The page: the runtime built for wasm64, and the scripts around it.
+
+use anyhow::Result;
+use duct::cmd;
+
+use crate::tools::{RUSTC, WASM_LD};
+use crate::{Job, Step, rust};
+
+pub const PAGE: &str = "runtime/web/page";
+
+/// The pin, and the step that unpacks it, of the formatter and linter for the page's files.
+pub const BIOME: &str = "biome";
+
+const RUST_SOURCES: [&str; 11] = [
+    "Cargo.lock",
+    "Cargo.toml",
+    "harness/stage",
+    "runtime/display",
+    "runtime/kernel",
+    "runtime/machine",
+    "runtime/provider",
+    "runtime/web/Cargo.toml",
+    "runtime/web/src",
+    "runtime/x86",
+    "toolchain/src/rust.rs",
+];
+
+/// Every Worker instantiates the module on one memory, and sets up its own stack and statics. The
+/// memory never grows, since a blocked Worker would not hear of it.
+const LINK_FLAGS: &str = "--shared-memory --import-memory --initial-memory=17179869184 \
+    --max-memory=17179869184 --export-table --growable-table --export=__stack_pointer \
+    --export=__wasm_init_tls --export=__tls_size --demangle";
+
+pub fn runtime_step() -> Step {
+    Step::new("web-runtime", build_runtime).sources(RUST_SOURCES).tools([RUSTC, WASM_LD])
+}
+
+pub fn step() -> Step {
+    Step::new("web", build_page)
+        .needs(["web-runtime"])
+        .pins(["typescript"])
+        .sources([PAGE])
+        .output("lib/gex/web")
+}
+
+pub fn linter_step() -> Step {
+    Step::new(BIOME, |job| job.unpack(BIOME, &job.output())).pins([BIOME]).on_request()
+}
+
+fn build_runtime(job: &Job) -> Result<()> {
+    job.status("cargo rustc for wasm64");
+    // Not every Rust comes with a linker of its own.
+    let linker = format!("-Clinker={}", job.tool(WASM_LD)?.display());
+    let link = format!("-Clink-args={LINK_FLAGS}");
+    let arguments =
+        ["--package=gex-web", "--profile=page", "--crate-type=cdylib", "--", &linker, &link];
+    job.log.run(&rust::cargo_for_wasm64(job.layout(), "rustc", &arguments)?)?;
+    let built = rust::wasm64_folder(job.layout()).join(rust::WASM64).join("page/gex_web.wasm");
+    job.copy(&built, &job.output().join("runtime.wasm"))
+}
+
+fn build_page(job: &Job) -> Result<()> {
+    let (page, compiler) = (job.source(PAGE), job.work().join("typescript"));
+    job.unpack("typescript", &compiler)?;
+    job.run(cmd!(compiler.join("lib/tsc"), "--project", &page, "--outDir", job.output()))?;
+    job.copy(&job.output_of("web-runtime")?, &job.output())?;
+    ["index.html", "style.css"]
+        .into_iter()
+        .try_for_each(|name| job.copy(&page.join(name), &job.output().join(name)))
+}
