@@ -31,8 +31,8 @@ pub fn cargo_for_wasm64(layout: &Layout, command: &str, last: &[&str]) -> Result
 
     // wasm64 has no prebuilt standard library, and building one is an unstable feature.
     let common = [command, "--target", WASM64, "-Zbuild-std=std,panic_abort"];
-    Ok(layout
-        .cargo(common.iter().chain(last).copied())
+    Ok(cmd("cargo", common.iter().chain(last))
+        .dir(layout.root())
         .env("RUSTC_BOOTSTRAP", "1")
         .env("CARGO_TARGET_DIR", wasm64_folder(layout))
         .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))
