@@ -5,6 +5,10 @@
 //! timeline into a run folder. The parent judges that folder, so a runtime that crashes or hangs
 //! still gets an [`Outcome`].
 
+// Unlike std's, these do not panic once the reader has gone, as in `gex test | head`.
+#[macro_use(eprint, eprintln)]
+extern crate anstream;
+
 pub mod browser;
 mod files;
 pub mod init;

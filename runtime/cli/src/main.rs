@@ -1,5 +1,9 @@
 //! The `gex` command.
 
+// Unlike std's, these do not panic once the reader has gone, as in `gex test | head`.
+#[macro_use(eprint, eprintln, print, println)]
+extern crate anstream;
+
 mod doctor;
 mod init;
 mod report;

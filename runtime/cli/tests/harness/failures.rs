@@ -79,6 +79,15 @@ fn a_known_failure_fails_once_it_passes() {
 }
 
 #[test]
+fn a_reader_that_has_gone_changes_neither_the_verdict_nor_the_report() {
+    let project = Project::with_program("", "exit: 0");
+    let (_, closed) = std::io::pipe().unwrap();
+    let mut test = project.gex("test --accept");
+    assert!(test.stdout(closed.try_clone().unwrap()).stderr(closed).status().unwrap().success());
+    assert!(project.has("target/report/index.html"));
+}
+
+#[test]
 fn killing_the_harness_leaves_no_game_and_the_snapshot_as_it_was() {
     let project = Project::with_program(r#"puts("running"); for (;;) {}"#, "exit: 0");
     project.write("snapshots/small.snap", "untouched");
