@@ -7,8 +7,8 @@
 #![expect(unsafe_code)]
 
 use crate::host::pages::Pages;
-use gex_kernel::{BadAddress, PAGE_SIZE, Protection, SharedPages};
-use gex_machine::LinearMemory;
+use gex_kernel::{BadAddress, Protection, SharedPages};
+use gex_machine::{LinearMemory, Right, Rights};
 use gex_x86::abi::MEMORY_SIZE;
 use gex_x86::{BadAccess, Width};
 use portable_atomic::AtomicU128;
@@ -16,20 +16,16 @@ use rustix::mm::{Advice, MapFlags, MprotectFlags, ProtFlags};
 use std::any::Any;
 use std::ops::Range;
 use std::sync::Mutex;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 use wasmtime::{Engine, MemoryTypeBuilder, SharedMemory};
 
 const WASM_PAGE_SIZE: u64 = 1 << 16;
 
-/// What a page allows. Each level includes the one before.
-const READ: u8 = 1;
-const WRITE: u8 = 2;
-
 pub(crate) struct Memory {
     pub shared: SharedMemory,
     base: usize,
-    pages: Box<[AtomicU8]>,
+    rights: Rights,
     /// Stands in for x86's bus lock, for the atomics that cross a 16-byte boundary.
     split_lock: Mutex<()>,
 }
@@ -45,11 +41,9 @@ impl Memory {
             .build()?;
         let shared = SharedMemory::new(engine, ty)?;
         let base = shared.data().as_ptr().expose_provenance();
-        // SAFETY: zero is a valid `AtomicU8`.
-        let pages =
-            unsafe { Box::new_zeroed_slice((MEMORY_SIZE / PAGE_SIZE) as usize).assume_init() };
-        let memory = Memory { shared, base, pages, split_lock: Mutex::default() };
-        memory.protect_on_host(0..MEMORY_SIZE, MprotectFlags::empty())?;
+        let (rights, split_lock) = Default::default();
+        let memory = Memory { shared, base, rights, split_lock };
+        memory.protect_on_host(&(0..MEMORY_SIZE), Right::None)?;
         Ok(memory)
     }
 
@@ -64,19 +58,9 @@ impl Memory {
 
     /// A pointer to `length` bytes that lie within the memory and allow this access.
     #[inline]
-    fn check(&self, address: u64, length: usize, needed: u8) -> Result<*mut u8, BadAccess> {
-        let mut at = address;
-        while at - address < length as u64 {
-            match self.pages.get((at / PAGE_SIZE) as usize) {
-                Some(page) if page.load(Relaxed) >= needed => at = (at | (PAGE_SIZE - 1)) + 1,
-                _ => return Err(BadAccess { address: at, write: needed == WRITE }),
-            }
-        }
+    fn check(&self, address: u64, length: usize, needed: Right) -> Result<*mut u8, BadAccess> {
+        self.rights.check(address, length, needed)?;
         Ok(self.pointer(address.min(MEMORY_SIZE)))
-    }
-
-    fn pages_of(&self, range: &Range<u64>) -> Option<&[AtomicU8]> {
-        self.pages.get((range.start / PAGE_SIZE) as usize..range.end.div_ceil(PAGE_SIZE) as usize)
     }
 
     /// Where some pages are on the host, if they lie within the memory.
@@ -86,23 +70,28 @@ impl Memory {
         Ok((self.pointer(range.start).cast(), length))
     }
 
-    fn protect_on_host(&self, range: Range<u64>, flags: MprotectFlags) -> rustix::io::Result<()> {
-        let length = (range.end - range.start) as usize;
-        // SAFETY: callers pass a range within the memory, which Rust holds no references into.
-        unsafe { rustix::mm::mprotect(self.pointer(range.start).cast(), length, flags) }
+    fn protect_on_host(&self, range: &Range<u64>, right: Right) -> rustix::io::Result<()> {
+        let (start, length) = self.extent(range).map_err(|_| rustix::io::Errno::INVAL)?;
+        let flags = match right {
+            Right::None => MprotectFlags::empty(),
+            Right::Read => MprotectFlags::READ,
+            Right::Write => MprotectFlags::READ | MprotectFlags::WRITE,
+        };
+        // SAFETY: the range is within the memory, which Rust holds no references into.
+        unsafe { rustix::mm::mprotect(start, length, flags) }
     }
 }
 
 impl gex_x86::Memory for Memory {
     fn read(&self, address: u64, into: &mut [u8]) -> Result<(), BadAccess> {
-        let from = self.check(address, into.len(), READ)?;
+        let from = self.check(address, into.len(), Right::Read)?;
         // SAFETY: `check` vouches for the source, and the buffer is the host's own.
         unsafe { from.copy_to_nonoverlapping(into.as_mut_ptr(), into.len()) };
         Ok(())
     }
 
     fn write(&self, address: u64, bytes: &[u8]) -> Result<(), BadAccess> {
-        let to = self.check(address, bytes.len(), WRITE)?;
+        let to = self.check(address, bytes.len(), Right::Write)?;
         // SAFETY: `check` vouches for the destination, and the bytes are the host's own.
         unsafe { to.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
         Ok(())
@@ -110,7 +99,7 @@ impl gex_x86::Memory for Memory {
 
     #[inline]
     fn load(&self, address: u64, width: Width) -> Result<u128, BadAccess> {
-        let from = self.check(address, width.bytes(), READ)?;
+        let from = self.check(address, width.bytes(), Right::Read)?;
         let aligned = address & (width as u64 - 1) == 0;
         // SAFETY: `check` vouches for the bytes, and the atomics are used only when aligned.
         Ok(unsafe {
@@ -129,7 +118,7 @@ impl gex_x86::Memory for Memory {
 
     #[inline]
     fn store(&self, address: u64, width: Width, value: u128) -> Result<(), BadAccess> {
-        let to = self.check(address, width.bytes(), WRITE)?;
+        let to = self.check(address, width.bytes(), Right::Write)?;
         let aligned = address & (width as u64 - 1) == 0;
         // SAFETY: as in `load`.
         unsafe {
@@ -160,7 +149,7 @@ impl gex_x86::Memory for Memory {
         expected: u128,
         new: u128,
     ) -> Result<u128, BadAccess> {
-        self.check(address, width.bytes(), WRITE)?;
+        self.check(address, width.bytes(), Right::Write)?;
         let within = address % 16;
         if within + width as u64 > 16 {
             let _bus = self.split_lock.lock();
@@ -181,15 +170,8 @@ impl gex_x86::Memory for Memory {
 
 impl LinearMemory for Memory {
     fn protect(&self, range: Range<u64>, protection: Protection) -> Result<(), BadAddress> {
-        let pages = self.pages_of(&range).ok_or(BadAddress)?;
-        let (level, flags) = match protection {
-            _ if protection.is_writable() => (WRITE, MprotectFlags::READ | MprotectFlags::WRITE),
-            _ if protection.is_readable() => (READ, MprotectFlags::READ),
-            _ => (0, MprotectFlags::empty()),
-        };
-        self.protect_on_host(range, flags).map_err(|_| BadAddress)?;
-        pages.iter().for_each(|page| page.store(level, Relaxed));
-        Ok(())
+        self.protect_on_host(&range, protection.into()).map_err(|_| BadAddress)?;
+        self.rights.set(&range, protection.into())
     }
 
     fn share(
@@ -217,10 +199,9 @@ impl LinearMemory for Memory {
     }
 
     fn discard(&self, range: Range<u64>) {
-        if let Some(pages) = self.pages_of(&range) {
-            let (start, length) = (self.pointer(range.start), pages.len() * PAGE_SIZE as usize);
+        if let Ok((start, length)) = self.extent(&range) {
             // SAFETY: the range is within the memory, which Rust holds no references into.
-            _ = unsafe { rustix::mm::madvise(start.cast(), length, Advice::LinuxDontNeed) };
+            _ = unsafe { rustix::mm::madvise(start, length, Advice::LinuxDontNeed) };
         }
     }
 }
