@@ -98,7 +98,6 @@ fn the_page_escapes_markup_and_copies_only_the_runs_own_pictures() {
     assert_eq!(fs::read_dir(scratch.path().join("report/gex-pictures")).unwrap().count(), 8);
 }
 
-/// It is long because it installs Chromium where there is none.
 #[test]
 fn the_page_shows_pictures_and_text_in_chromium() {
     let scratch = merged_report();

@@ -62,7 +62,8 @@ impl Site {
         scenario: &Scenario,
         seed: Option<u64>,
     ) -> Result<Self> {
-        let folders = project.folders(scenario)?.map_err(|absence| anyhow!(absence))?;
+        let folders = project.folders(scenario, &std::env::current_exe()?)?;
+        let folders = folders.map_err(|absence| anyhow!(absence))?;
         Self::new(page, scenario, &folders, seed)
     }
 
