@@ -1,7 +1,7 @@
 //! Rust for wasm64, and the parts of a Rust installation that it may lack.
 
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use duct::{Expression, cmd};
@@ -9,7 +9,7 @@ use duct::{Expression, cmd};
 use crate::Layout;
 
 /// Where cargo looks for the standard library's sources in place of the sysroot.
-const STD_SOURCES_VARIABLE: &str = "__CARGO_TESTS_ONLY_SRC_ROOT";
+pub(crate) const STD_SOURCES_VARIABLE: &str = "__CARGO_TESTS_ONLY_SRC_ROOT";
 
 pub(crate) const WASM64: &str = "wasm64-unknown-unknown";
 
@@ -21,10 +21,8 @@ pub(crate) fn wasm64_folder(layout: &Layout) -> PathBuf {
 /// `cargo COMMAND` for wasm64, with `last` after the common arguments.
 pub fn cargo_for_wasm64(layout: &Layout, command: &str, last: &[&str]) -> Result<Expression> {
     let std_sources = std_sources(layout)?;
-    let cargo_home = env::var_os("CARGO_HOME").map(PathBuf::from);
-    let cargo_home = cargo_home.or_else(|| Some(env::home_dir()?.join(".cargo")));
     // Messages of panics name source files, which must not say where they were built.
-    let places = [(cargo_home.unwrap_or_default(), "cargo"), (std_sources.clone(), "library")];
+    let places = [(cargo_home(), "cargo"), (std_sources.clone(), "library")];
     let mut flags =
         places.map(|(from, to)| format!("--remap-path-prefix={}={to}", from.display())).to_vec();
     flags.push("-Ctarget-feature=+atomics,+bulk-memory,+simd128".into());
@@ -37,6 +35,15 @@ pub fn cargo_for_wasm64(layout: &Layout, command: &str, last: &[&str]) -> Result
         .env("CARGO_TARGET_DIR", wasm64_folder(layout))
         .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))
         .env(STD_SOURCES_VARIABLE, std_sources))
+}
+
+pub(crate) fn cargo_home() -> PathBuf {
+    let chosen = env::var_os("CARGO_HOME").map(PathBuf::from);
+    chosen.or_else(|| Some(env::home_dir()?.join(".cargo"))).unwrap_or_default()
+}
+
+pub(crate) fn sysroot() -> Result<PathBuf> {
+    Ok(cmd!("rustc", "--print", "sysroot").read()?.into())
 }
 
 pub fn succeeds(command: &Expression) -> bool {
@@ -57,12 +64,12 @@ fn add_component(name: &str) -> bool {
 }
 
 /// The sources of the standard library, from the dev shell, rustup or conda-forge.
-fn std_sources(layout: &Layout) -> Result<PathBuf> {
+pub(crate) fn std_sources(layout: &Layout) -> Result<PathBuf> {
     const LIBRARY: &str = "lib/rustlib/src/rust/library";
     if let Some(sources) = env::var_os(STD_SOURCES_VARIABLE) {
         return Ok(sources.into());
     }
-    let own = Path::new(&cmd!("rustc", "--print", "sysroot").read()?).join(LIBRARY);
+    let own = sysroot()?.join(LIBRARY);
     let banner = cmd!("rustc", "--version").read()?;
     let version = banner.split(' ').nth(1).context("rustc printed no version")?;
     let prefix = layout.state("rust-src").join(version);

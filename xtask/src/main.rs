@@ -14,9 +14,8 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
-use gex_toolchain::installation::LIBRARY_STEPS;
 use gex_toolchain::tools::{CHROMIUM, TESTED_PROGRAMS, Tools};
-use gex_toolchain::{Layout, Step, Toolchain, patches, reproduce, steps};
+use gex_toolchain::{Layout, Toolchain, patches, reproduce, steps};
 
 /// Builds and tests gex.
 #[derive(Parser)]
@@ -52,7 +51,7 @@ enum Command {
     Build {
         /// Build only these steps and what they need
         steps: Vec<String>,
-        /// Build the steps, by default the sysroot and the provider, again elsewhere and compare
+        /// Build the steps, by default all that fill lib/gex, again elsewhere and compare
         #[arg(long)]
         check_reproducible: bool,
     },
@@ -87,7 +86,7 @@ enum Pins {
     },
 }
 
-/// The steps that only the tests of the archive and the flake need.
+/// The steps that only tests need.
 const FOR_TESTS: [&str; 3] = ["qemu-tests", "licences", "nix-root"];
 
 fn main() -> ExitCode {
@@ -125,15 +124,13 @@ fn run(arguments: Arguments) -> Result<()> {
         Command::Build { steps, check_reproducible: false } => build(&toolchain, &steps)?,
         Command::Build { steps: mut goals, check_reproducible: true } => {
             if goals.is_empty() {
-                goals = LIBRARY_STEPS.map(String::from).into();
+                goals = installed_steps();
             }
             let count = reproduce::check(&toolchain, &steps::all(), &goals, &env::current_exe()?)?;
             println!("Both builds gave the same {count} files.");
         }
         Command::Dist => {
-            let steps = steps::all();
-            let shipped = steps.iter().filter(|step| step.is_installed()).map(Step::name);
-            build(&toolchain, &shipped.chain(dist::STEPS).map(String::from).collect::<Vec<_>>())?;
+            build(&toolchain, &[installed_steps(), dist::STEPS.map(String::from).into()].concat())?;
             println!("{}", dist::run(layout)?.display());
         }
         Command::Fetch => {
@@ -164,6 +161,11 @@ fn run(arguments: Arguments) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The steps that fill `lib/gex`.
+fn installed_steps() -> Vec<String> {
+    steps::all().iter().filter(|step| step.is_installed()).map(|step| step.name().into()).collect()
 }
 
 fn build(toolchain: &Toolchain, goals: &[String]) -> Result<()> {

@@ -1,5 +1,6 @@
 //! Proves that a build gives the same bytes, by making it again under other circumstances.
 
+mod rust;
 mod sections;
 
 use std::fs;
@@ -44,8 +45,13 @@ pub fn check(
     let second = Layout::new(scratch.path().join("another checkout"));
     copy_inputs(toolchain, &plan, &second)?;
     files::copy(xtask, &scratch.path().join("xtask"))?;
+    let mut build = Command::new(scratch.path().join("xtask"));
+    if plan.iter().any(|step| step.tools.contains(&tools::RUSTC)) {
+        rust::copy_workspace(&toolchain.layout, &second)?;
+        rust::lend(&toolchain.layout, scratch.path(), &mut build)?;
+    }
     eprintln!("Building again in {}", second.root().display());
-    build_differently(toolchain, scratch.path(), &second, goals)?;
+    build_differently(build, toolchain, scratch.path(), &second, goals)?;
 
     let counts = plan.iter().map(|step| compare(step, &toolchain.layout, &second));
     counts.sum::<Result<usize>>().inspect_err(|_| scratch.disable_cleanup(true))
@@ -69,12 +75,12 @@ fn copy_inputs(toolchain: &Toolchain, steps: &[&Step], second: &Layout) -> Resul
 }
 
 fn build_differently(
+    mut build: Command,
     toolchain: &Toolchain,
     scratch: &Path,
     second: &Layout,
     goals: &[String],
 ) -> Result<()> {
-    let mut build = Command::new(scratch.join("xtask"));
     let jobs = format!("--jobs={}", toolchain.jobs.saturating_add(1));
     build.arg("--checkout").arg(second.root()).arg(jobs).arg("build").args(goals);
     build.current_dir(scratch).stdin(Stdio::null()).env("HOME", scratch).envs(OTHER_CIRCUMSTANCES);

@@ -73,7 +73,7 @@ fn json(file: &Path) -> Value {
 #[test]
 fn the_archive_holds_a_working_gex() {
     let user = User::with_archive();
-    user.plays(&["doom", "unity-3dball"]);
+    user.plays(&["doom", "unity-3dball", "doom --host browser"]);
 
     let manifest = user.path("prefix/lib/gex/manifest.json");
     let run = json(&user.path("project/target/runs/doom/manifest.json"));

@@ -23,7 +23,7 @@ fn a_small_step_is_reproducible_until_it_names_the_date() {
 }
 
 #[test]
-fn long_the_sysroot_and_the_provider_are_reproducible() {
+fn long_the_sysroot_the_provider_and_the_page_are_reproducible() {
     passes(&xtask(repository(), "build --check-reproducible"), &["Both builds gave the same"]);
 }
 
