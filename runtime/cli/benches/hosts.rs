@@ -76,7 +76,5 @@ fn demo_rate(log: &str) -> f64 {
 fn playing_rate(tab: &mut Tab) -> f64 {
     tab.start_doom();
     tab.key("keyDown", "ArrowLeft");
-    let first = tab.frames();
-    let time = seconds(|| std::thread::sleep(Duration::from_secs(10)));
-    (tab.frames() - first) as f64 / time
+    tab.rate(Duration::from_secs(10))
 }

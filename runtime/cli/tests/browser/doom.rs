@@ -1,6 +1,8 @@
 //! Doom, played in real time with the browser's own key and mouse events. Every wait is counted in
 //! the game's frames, so that a busy machine changes nothing.
 
+use std::time::Duration;
+
 use serde_json::json;
 
 use crate::project::Project;
@@ -65,4 +67,12 @@ fn a_game_is_played_saved_and_loaded_after_a_reload() {
     tab.play_on(80);
     let apart = difference(&turned, &tab.view());
     assert!(apart < 20, "{apart}% of the loaded view is not as it was saved");
+
+    // Doom draws 35 frames a second at most. Other tests may hold the processors for a while.
+    tab.key("keyDown", "ArrowLeft");
+    let mut rates = Vec::new();
+    while rates.last().is_none_or(|&rate| rate < 34.5) {
+        assert!(rates.len() < 40, "it never ran at full speed: {rates:.1?}");
+        rates.push(tab.rate(Duration::from_secs(5)));
+    }
 }

@@ -87,6 +87,13 @@ impl Tab {
         self.wait_for(&format!("document.getElementById('frames').textContent >= {goal}"));
     }
 
+    /// Frames a second, over the next `period`.
+    pub fn rate(&mut self, period: Duration) -> f64 {
+        let (start, first) = (Instant::now(), self.frames());
+        std::thread::sleep(period);
+        (self.frames() - first) as f64 / start.elapsed().as_secs_f64()
+    }
+
     pub fn key(&mut self, kind: &str, code: &str) {
         self.call("Input.dispatchKeyEvent", json!({ "type": kind, "code": code }));
     }
