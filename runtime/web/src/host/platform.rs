@@ -32,7 +32,9 @@ impl Platform for Page {
     fn start_thread(machine: Arc<Machine<Self>>, task: NewTask) -> Result<(), String> {
         let memory = gex_machine::with_memory_of(&task, |memory: &Memory| memory.id);
         workers::spawn(&format!("guest {}", task.tid()), Some(memory), move || {
-            Thread::begin(machine, task).map(engine::run);
+            if let Some(thread) = Thread::begin(machine, task) {
+                engine::run(thread);
+            }
         });
         Accessors::forget(memory);
         Ok(())
