@@ -229,6 +229,8 @@ impl Process {
         let system = last.system();
         let exit = self.exit.lock().get_or_insert(Exit::Code(last.exit_code.get())).clone();
         last.trace(|| format!("+++ {exit} +++"));
+        // A signal to a whole group must reach the next in a pipeline before the end of its input does.
+        drop(system.processes.lock());
         last.space().write_back_all();
         self.leave_terminal(system);
         self.space.replace(None);

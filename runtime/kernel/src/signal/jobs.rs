@@ -91,9 +91,10 @@ impl ProcessTable {
 }
 
 impl System {
+    /// The table stays locked, so that no member ends before all have the signal.
     pub fn signal_group(&self, group: Pid, signal: Signal) {
-        let members = self.processes.lock().members_of(group);
-        members.iter().for_each(|member| member.send(SignalInfo::from_kernel(signal)));
+        let table = self.processes.lock();
+        table.members_of(group).iter().for_each(|it| it.send(SignalInfo::from_kernel(signal)));
     }
 
     /// Tells a group that its terminal or its shell is gone.

@@ -128,7 +128,9 @@ pub fn rt_sigqueueinfo(task: &Task, pid: Pid, number: i32, info: Ptr<SignalInfo>
 }
 
 fn send_to_processes(task: &Task, selector: Pid, info: Option<SignalInfo>) -> Result<()> {
-    let mut targets = task.system().processes.lock().all();
+    // The table stays locked, so that no target ends before all have the signal.
+    let table = task.system().processes.lock();
+    let mut targets = table.all();
     targets.retain(|process| selects(task, selector, process));
     if let Some(info) = info {
         targets.iter().for_each(|process| process.send(info));
