@@ -67,12 +67,20 @@ fn a_game_is_played_saved_and_loaded_after_a_reload() {
     tab.play_on(80);
     let apart = difference(&turned, &tab.view());
     assert!(apart < 20, "{apart}% of the loaded view is not as it was saved");
+}
 
-    // Doom draws 35 frames a second at most. Other tests may hold the processors for a while.
+/// Doom draws 35 frames a second at most. This alone needs a processor to spare, and waits for one.
+#[test]
+fn long_a_game_runs_at_its_full_rate() {
+    let project = Project::with_doom();
+    let served = Served::new(&project, "doom");
+    let mut tab = Tab::open(served.port);
+    tab.start_doom();
     tab.key("keyDown", "ArrowLeft");
     let mut rates = Vec::new();
     while rates.last().is_none_or(|&rate| rate < 34.5) {
         assert!(rates.len() < 40, "it never ran at full speed: {rates:.1?}");
         rates.push(tab.rate(Duration::from_secs(5)));
     }
+    println!("frames a second: {rates:.1?}");
 }
