@@ -31,5 +31,5 @@ pub use performance::Performance;
 pub use project::Project;
 pub use recording::Recording;
 pub use run::{Case, Check, PLAY_COMMAND, Runner, table};
-pub use snapshot::{Pending, stale_snapshots};
+pub use snapshot::{Pending, is_expected_panic, stale_snapshots};
 pub use timeline::Ending;

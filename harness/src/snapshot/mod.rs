@@ -185,7 +185,22 @@ fn propose_text(project: &Project, name: &str, actual: &str) {
     settings.set_omit_expression(true);
     // insta reports a difference by panicking. The caller finds the same one, and names it better.
     let assert = || settings.bind(|| insta::assert_snapshot!(name, actual));
-    drop(panic::catch_unwind(panic::AssertUnwindSafe(assert)));
+    let attempt = || panic::catch_unwind(panic::AssertUnwindSafe(assert));
+    // It also panics if nobody reads the diff, and then before it has written anything.
+    if let Err(panic) = attempt()
+        && panic.downcast_ref::<String>().is_some_and(|text| text.starts_with(UNREAD))
+        && fs::File::create("/dev/null").is_ok_and(|null| rustix::stdio::dup2_stdout(null).is_ok())
+    {
+        drop(attempt());
+    }
+}
+
+/// How std's panic at a closed pipe starts.
+const UNREAD: &str = "failed printing to stdout";
+
+/// Whether a panic with this message is one of insta's that a [`Comparison`] catches.
+pub fn is_expected_panic(message: &str) -> bool {
+    ["snapshot assertion", UNREAD].iter().any(|start| message.starts_with(start))
 }
 
 fn first_difference(stored: &str, actual: &str) -> String {

@@ -165,7 +165,7 @@ pub fn test(arguments: Test) -> Result<ExitCode> {
 fn hide_snapshot_panics() {
     let report = panic::take_hook();
     panic::set_hook(Box::new(move |panic| {
-        if !panic.payload_as_str().is_some_and(|text| text.starts_with("snapshot assertion")) {
+        if !panic.payload_as_str().is_some_and(gex_harness::is_expected_panic) {
             report(panic);
         }
     }));
