@@ -112,7 +112,8 @@ fn make_random_syscalls(guest: &Guest, seed: u64, successes: &AtomicUsize) {
         match guest.call(number, &arguments) {
             Err(Errno::EINTR) => return,
             // With a timer that repeats, a wait that nothing ends is no deadlock and goes on for ever.
-            Ok(_) if TIMER_SETTERS.contains(&number) => {
+            // A timer is set even if its old setting cannot be written.
+            Ok(_) | Err(Errno::EFAULT) if TIMER_SETTERS.contains(&number) => {
                 let kernel = guest.task.kernel();
                 kernel
                     .at(kernel.monotonic() + Duration::from_millis(1), |it| it.stop(Exit::Code(0)));
