@@ -64,7 +64,7 @@ fn add_component(name: &str) -> bool {
 }
 
 /// The sources of the standard library, from the dev shell, rustup or conda-forge.
-pub(crate) fn std_sources(layout: &Layout) -> Result<PathBuf> {
+pub fn std_sources(layout: &Layout) -> Result<PathBuf> {
     const LIBRARY: &str = "lib/rustlib/src/rust/library";
     if let Some(sources) = env::var_os(STD_SOURCES_VARIABLE) {
         return Ok(sources.into());

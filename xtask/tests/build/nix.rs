@@ -4,7 +4,7 @@ use std::env;
 use std::path::Path;
 
 use duct::{Expression, cmd};
-use gex_toolchain::{Layout, files, manifest};
+use gex_toolchain::{Layout, files, manifest, rust};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -62,7 +62,7 @@ impl Nix {
             "searchPath": search_path,
             "downloads": layout.target().join("downloads"),
             "crates": { "gex": [layout.gex(), layout.gex().with_file_name("gex-cc")], "xtask": [XTASK] },
-            "rustLibSrc": "",
+            "rustLibSrc": rust::std_sources(&layout).unwrap(),
         });
         // No program is at hand but those that the flake brings, and the git that Nix itself runs.
         let git = home.join("bin/git");

@@ -17,7 +17,7 @@ fn fails_to_reproduce(checkout: &Checkout, step: &str, phrases: &[&str]) {
 #[test]
 fn a_small_step_is_reproducible_until_it_names_the_date() {
     let checkout = Checkout::new();
-    passes(&checkout.xtask("build --check-reproducible embed"), &["the same 2 files"]);
+    passes(&checkout.xtask("build --check-reproducible embed"), &["the same 4 files"]);
     checkout.append("games/embed/embed.c", DATE);
     fails_to_reproduce(&checkout, "embed", &["embed is not reproducible: embed differs at byte"]);
 }
