@@ -2,9 +2,8 @@
 //! when the pipes close, however this process does.
 
 use std::collections::VecDeque;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
@@ -23,6 +22,10 @@ const FLAGS: &str = "--headless --remote-debugging-pipe --disable-gpu --no-first
     --disable-dev-shm-usage --disable-breakpad --no-proxy-server --window-size=1000,800";
 
 const ONLY_LOOPBACK: &str = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1";
+
+/// Its sandbox allows a page 16 GiB of writable memory at most, touched or not, and refuses to run as
+/// root. This browser shows nothing but gex's page, where wasm confines a game as it does natively.
+const NO_SANDBOX: &str = "--no-sandbox";
 
 /// Chromium wants its two pipes as descriptors 3 and 4.
 const LAUNCH: &str = r#"exec "$@" 3<&0 4>&1 </dev/null >&2"#;
@@ -44,13 +47,10 @@ impl Chromium {
     /// Starts `program`, or the `chromium` on the `PATH`, with one empty tab and a fresh profile.
     pub fn launch(program: Option<&Path>) -> Result<Self> {
         let scratch = tempfile::tempdir()?;
-        let is_root = fs::metadata("/proc/self")?.uid() == 0;
         let mut process = Command::new("/bin/sh")
             .args(["-c", LAUNCH, "gex"])
             .arg(program.unwrap_or("chromium".as_ref()))
-            .args(FLAGS.split_whitespace().chain([ONLY_LOOPBACK]))
-            // Its sandbox refuses to run as root.
-            .args(is_root.then_some("--no-sandbox"))
+            .args(FLAGS.split_whitespace().chain([ONLY_LOOPBACK, NO_SANDBOX]))
             .arg(format!("--user-data-dir={}", scratch.path().join("profile").display()))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
