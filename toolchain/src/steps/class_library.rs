@@ -1,5 +1,5 @@
 //! The files that a guest sees at `/gex/mono`: the class library that matches our Mono exactly.
-//! Beside them are that release's compiler, assembler, Cecil and x86 runtime, for the tests.
+//! Beside them are that release's compiler, assembler, libraries and x86 runtime, for the tests.
 
 use anyhow::Result;
 
@@ -21,6 +21,14 @@ const PREFIXES: [&str; 8] = [
 /// Third-party libraries that Mono bundles under a system name.
 const EXCLUDED_PREFIXES: [&str; 2] = ["System.Json", "System.Reactive."];
 
+const TOOLS: [&str; 5] = [
+    "mcs.exe",
+    "ilasm.exe",
+    "PEAPI.dll",
+    "Mono.CompilerServices.SymbolWriter.dll",
+    "Mono.Simd.dll",
+];
+
 pub fn step() -> Step {
     Step::new("class-library", assemble).pins(["mono-class-library"])
 }
@@ -37,7 +45,7 @@ fn assemble(job: &Job) -> Result<()> {
         }
     }
     job.copy(&from.join("Facades"), &to.join("Facades"))?;
-    for tool in ["mcs.exe", "ilasm.exe", "PEAPI.dll", "Mono.CompilerServices.SymbolWriter.dll"] {
+    for tool in TOOLS {
         job.copy(&from.join(tool), &job.output().join("tools").join(tool))?;
     }
     let cecil =

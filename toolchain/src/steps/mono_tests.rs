@@ -15,9 +15,10 @@ use crate::{Job, Step};
 
 const OURS: &str = "runtime/mono/tests";
 
-/// The regression suites of `mono/mini`, less the two for SIMD types that only a JIT has.
+/// The regression suites of `mono/mini`.
 const CSHARP_SUITES: &str = "aot-tests arrays basic basic-calls basic-float basic-long basic-math \
-    builtin-types devirtualization exceptions generics gshared objects ratests unaligned";
+    basic-simd basic-vectors builtin-types devirtualization exceptions gc-test generics gshared \
+    objects ratests unaligned";
 
 /// A name that the provider lacks, for the test of how that is reported.
 const UNBOUND: &str = "mono_from_the_future";
@@ -32,8 +33,7 @@ pub fn step() -> Step {
 
 fn build(job: &Job) -> Result<()> {
     let (ours, output) = (job.source(OURS), job.output());
-    let tools = job.output_of("class-library")?.join("tools");
-    build_suites(job, &tools)?;
+    build_suites(job, &job.output_of("class-library")?)?;
     mcs(job, "Runtime.exe", &[ours.join("Runtime.cs")], &[])?;
     mcs(job, "Host.dll", &[ours.join("Host.cs")], &[])?;
 
@@ -50,7 +50,8 @@ fn build(job: &Job) -> Result<()> {
     job.run(cmd(job.tool(CC)?, arguments))
 }
 
-fn build_suites(job: &Job, tools: &Path) -> Result<()> {
+fn build_suites(job: &Job, class_library: &Path) -> Result<()> {
+    let tools = class_library.join("tools");
     let mini = job.output_of("mono")?.join("tests/mono/mini");
     let assemble = |source: &str, kind: &str| {
         let output = format!("-output:{}", job.output().join(format!("{source}.{kind}")).display());
@@ -66,25 +67,27 @@ fn build_suites(job: &Job, tools: &Path) -> Result<()> {
     assemble("generics-variant-types", "dll")?;
     assemble("MemoryIntrinsics", "dll")?;
     assemble("iltests", "exe")?;
+    job.copy(&tools.join("Mono.Simd.dll"), &job.output().join("Mono.Simd.dll"))?;
 
     let suites: Vec<_> = CSHARP_SUITES.split_whitespace().collect();
     job.for_each("compiling", &suites, |name| {
-        let extra =
-            if *name == "generics" { "generics-variant-types.dll" } else { "MemoryIntrinsics.dll" };
-        mcs(
-            job,
-            &format!("{name}.exe"),
-            &[mini.join(format!("{name}.cs"))],
-            &["TestDriver.dll", extra],
-        )
+        let extra = match *name {
+            "basic-simd" => "Mono.Simd.dll".into(),
+            "basic-vectors" => class_library.join("files/lib/mono/4.5/System.Numerics.dll"),
+            "generics" => "generics-variant-types.dll".into(),
+            _ => "MemoryIntrinsics.dll".into(),
+        };
+        let source = mini.join(format!("{name}.cs"));
+        mcs(job, &format!("{name}.exe"), &[source], &["TestDriver.dll".into(), extra])
     })
 }
 
-fn mcs(job: &Job, name: &str, sources: &[PathBuf], libraries: &[&str]) -> Result<()> {
-    let in_output = |flag: &str, name: &str| format!("{flag}{}", job.output().join(name).display());
+fn mcs(job: &Job, name: &str, sources: &[PathBuf], libraries: &[PathBuf]) -> Result<()> {
+    let in_output =
+        |flag: &str, name: &Path| format!("{flag}{}", job.output().join(name).display());
     let target = if name.ends_with(".dll") { "-target:library" } else { "-target:exe" };
     let mut arguments: Vec<OsString> =
-        ["-unsafe", "-warn:0", "-define:ARCH_64", target, &in_output("-out:", name)]
+        ["-unsafe", "-warn:0", "-define:ARCH_64", target, &in_output("-out:", name.as_ref())]
             .map(Into::into)
             .into();
     arguments.extend(libraries.iter().map(|library| in_output("-r:", library).into()));

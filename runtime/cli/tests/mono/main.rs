@@ -77,6 +77,9 @@ cases! { check_suite, &[];
     suite_il: "iltests",
     suite_register_allocation: "ratests",
     suite_unaligned: "unaligned",
+    suite_simd: "basic-simd",
+    suite_vectors: "basic-vectors",
+    suite_collector: "gc-test",
 }
 
 cases! { check_suite, &["--env", GC_STRESS];
