@@ -20,6 +20,7 @@ struct thread {
     // These are used only in a thread from pthread_create.
     void *(*start)(void *);
     void *argument;
+    struct thread *adopted;
     jmp_buf exit;
 };
 
@@ -101,7 +102,21 @@ GEX_EXPORT("gex_thread_enter") void gex_thread_enter(char *stack_low, char *stac
     __gex_adopt_thread(stack_low, stack_high);
 }
 
+// Ends the identity that pthread_create made, and goes back to the adopted one.
+static void finish_created(void) {
+    struct thread *thread = current(), *adopted = thread->adopted;
+    bool detached = retire();
+    __gex_thread_pointer = (uintptr_t)adopted;
+    if (detached) {
+        munmap(thread, sizeof *thread);
+    }
+}
+
 GEX_EXPORT("gex_thread_leave") void gex_thread_leave(void) {
+    // A start routine never returns if x86 code beneath it calls the guest's pthread_exit.
+    if (current()->adopted) {
+        finish_created();
+    }
     retire();
 }
 
@@ -109,15 +124,12 @@ static enum gex_outcome run_thread(struct gex_closure *closure, struct gex_frame
     (void)closure;
     struct thread *adopted = current();
     struct thread *thread = (struct thread *)frame->gpr[0];
+    thread->adopted = adopted;
     become(thread, adopted->pthread.stack, adopted->pthread.stack_size);
     if (!setjmp(thread->exit)) {
         thread->pthread.result = thread->start(thread->argument);
     }
-    bool detached = retire();
-    __gex_thread_pointer = (uintptr_t)adopted;
-    if (detached) {
-        munmap(thread, sizeof *thread);
-    }
+    finish_created();
     frame->ret_gpr[0] = 0;
     return GEX_RETURNED;
 }

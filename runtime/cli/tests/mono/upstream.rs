@@ -116,6 +116,7 @@ fn a_slice_of_mono_tests_passes() {
         "pinvoke2.exe",
         "pinvoke11.exe",
         "remoting1.exe",
+        "thread-native-exit.exe",
         "thread6.exe",
         "thunks.exe",
     ];
