@@ -325,5 +325,24 @@ static class Runtime
 
     static void NativeLibraries() { Equal(2, cbrt(8)); }
 
+    [DllImport("libc")] static extern IntPtr calloc(long count, long size);
+    [DllImport("libc")] static extern void free(IntPtr block);
+    [DllImport("libc")] static extern IntPtr realloc(IntPtr block, long size);
+
+    // The provider has a malloc of its own, and each allocator aborts on the other's blocks.
+    static void NativeMemoryChangesSides()
+    {
+        free(Marshal.AllocHGlobal(9));
+        free(Marshal.AllocCoTaskMem(9));
+        free(Marshal.StringToHGlobalUni("sword"));
+        free(Marshal.StringToCoTaskMemAnsi("sword"));
+        free(Marshal.StringToBSTR("sword") - 4);
+        var grown = realloc(Marshal.StringToHGlobalAnsi("sword"), 5000);
+        Equal("sword", Marshal.PtrToStringAnsi(grown));
+        Marshal.FreeHGlobal(grown);
+        Marshal.FreeCoTaskMem(calloc(1, 9));
+        Marshal.FreeBSTR(calloc(1, 9) + 4);
+    }
+
     static void MissingLibraryThrows() { Throws<DllNotFoundException>(Absent); }
 }

@@ -96,6 +96,7 @@ cases! { check_runtime, &[];
     cryptography: "Cryptography",
     cultures_and_encodings: "CulturesAndEncodings",
     native_libraries: "NativeLibraries",
+    native_memory_changes_sides: "NativeMemoryChangesSides",
     processes: "Processes",
     threads_allocate_while_others_collect: "ThreadsAllocateWhileOthersCollect",
     thread_pool_and_timers: "ThreadPoolAndTimers",
