@@ -19,7 +19,9 @@ fn long_3dball_plays_20000_steps_in_steady_memory() {
     let mut command = gex("run", &["--seed", "1"]);
     command.args(["pins/mono-tests/trainer", "pins/slm-env-3dball/3dball.x86_64"].map(built));
     command.args(["2000", "20000"]).stdin(Stdio::piped()).stdout(Stdio::piped());
-    let mut child = command.spawn().unwrap();
+    // The game writes a log where it is started.
+    let scratch = tempfile::tempdir().unwrap();
+    let mut child = command.current_dir(&scratch).spawn().unwrap();
 
     let mut resident = Vec::new();
     let lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
