@@ -6,6 +6,7 @@ use clap::{Args, ValueEnum};
 use gex_display::{Frame, Input};
 use gex_kernel::{Access, Config, Exit, Kernel, Program};
 use gex_machine::{Screen, Viewer};
+use gex_native::Booted;
 use gex_native::host::{self, HostDirectory};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -84,12 +85,13 @@ pub fn parse_variable(text: &str) -> Result<(String, String)> {
 }
 
 pub fn program(invocation: Invocation) -> Result<ExitCode> {
-    let (kernel, program) = invocation.prepare()?;
+    let (booted, program) = invocation.prepare()?;
+    let kernel = &booted.kernel;
     if let Err(error) = kernel.start(&program) {
         eprintln!("gex: {error}");
         return Ok(ExitCode::from(CANNOT_START));
     }
-    finish(&kernel)
+    finish(kernel)
 }
 
 /// As in a shell.
@@ -100,10 +102,11 @@ const MONO_LAUNCHER: &str = "/gex/mono/bin/mono";
 pub fn managed(mut invocation: Invocation) -> Result<ExitCode> {
     ensure!(invocation.runtime.mono == Mono::Wasm, "`gex mono` has no guest Mono to run");
     invocation.command.insert(0, MONO_LAUNCHER.into());
-    let (kernel, program) = invocation.prepare()?;
+    let (booted, program) = invocation.prepare()?;
+    let kernel = &booted.kernel;
     // The launcher brings in the guest's libc. A root that has none runs the provider alone.
     kernel.start(&program).or_else(|_| kernel.start_bare(&program))?;
-    finish(&kernel)
+    finish(kernel)
 }
 
 fn finish(kernel: &Kernel) -> Result<ExitCode> {
@@ -115,37 +118,38 @@ fn finish(kernel: &Kernel) -> Result<ExitCode> {
 }
 
 impl Invocation {
-    fn prepare(mut self) -> Result<(Kernel, Program)> {
+    fn prepare(mut self) -> Result<(Booted, Program)> {
         self.runtime.trace_mono = self.trace.contains(&Trace::Mono);
         let trace_syscalls = self.trace.contains(&Trace::Syscalls);
-        let kernel =
+        let booted =
             self.runtime.boot(Config { seed: self.seed, trace_syscalls, ..host::config() })?;
+        let kernel = &booted.kernel;
         if let Some(Net::Host) = self.net {
             let network = host::Network::new().context("cannot watch the host's network")?;
             kernel.use_host_network(Box::new(network));
         }
         // A signal is no input of a seeded run, so there it acts on gex itself.
         if self.seed.is_none() {
-            host::pass_signals_to(&kernel).context("cannot catch signals for the guest")?;
+            host::pass_signals_to(kernel).context("cannot catch signals for the guest")?;
         }
-        Screen::attach(&kernel, gex_display::Config::default(), Box::new(Unwatched));
+        Screen::attach(kernel, gex_display::Config::default(), Box::new(Unwatched));
 
         let mut environment = BTreeMap::<OsString, OsString>::new();
         let directory = match &self.root {
             Some(root) => {
-                mount(&kernel, root, "/", Access::Overlay)?;
+                mount(kernel, root, "/", Access::Overlay)?;
                 environment
                     .extend(ROOT_ENVIRONMENT.map(|(name, value)| (name.into(), value.into())));
                 b"/".to_vec()
             }
             None => {
                 environment.extend(std::env::vars_os());
-                host::mount_default_view(&kernel)
+                host::mount_default_view(kernel)
                     .context("cannot show the guest the host's files")?
             }
         };
         for Mount { host, guest, access } in &self.mount {
-            mount(&kernel, host, guest, *access)?;
+            mount(kernel, host, guest, *access)?;
         }
         environment.insert("DISPLAY".into(), Screen::DISPLAY.into());
         environment.extend(self.env.into_iter().map(|(name, value)| (name.into(), value.into())));
@@ -154,7 +158,7 @@ impl Invocation {
             |(name, value): (OsString, OsString)| [name.into_vec(), value.into_vec()].join(&b'=');
         let environment = environment.into_iter().map(entry).collect();
         let arguments: Vec<_> = self.command.into_iter().map(OsString::into_vec).collect();
-        Ok((kernel, Program { path: arguments[0].clone(), arguments, environment, directory }))
+        Ok((booted, Program { path: arguments[0].clone(), arguments, environment, directory }))
     }
 }
 

@@ -3,9 +3,9 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::{Args, ValueEnum};
 use gex_harness::browser::{Page, Settings};
-use gex_kernel::{Config, Kernel};
+use gex_kernel::Config;
 use gex_native::host::HostDirectory;
-use gex_native::{Options, Replacement};
+use gex_native::{Booted, Options, Replacement};
 use gex_toolchain::Installation;
 use gex_toolchain::installation::user_cache;
 use std::path::PathBuf;
@@ -27,6 +27,12 @@ pub struct Runtime {
     /// Let the guest handle a bad memory access in any code, at some cost in speed
     #[arg(long)]
     exact_faults: bool,
+    /// Keep the processor from reading past the guest's memory speculatively, at some cost in speed
+    #[arg(long)]
+    spectre_mitigations: bool,
+    /// How large the cache of compiled code may grow [default: 4096]
+    #[arg(long, value_name = "MIB")]
+    cache_limit: Option<u32>,
     /// Name compiled functions for `perf`
     #[arg(long)]
     perf_map: bool,
@@ -56,7 +62,7 @@ enum Tier {
 
 impl Runtime {
     /// Makes a kernel with nothing mounted but the providers' files.
-    pub fn boot(&self, config: Config) -> Result<Kernel> {
+    pub fn boot(&self, config: Config) -> Result<Booted> {
         gex_native::boot(config, &self.options()?).map_err(|error| anyhow!("{error:#}"))
     }
 
@@ -86,6 +92,8 @@ impl Runtime {
         };
         Ok(Options {
             cache: cache_folder().ok(),
+            cache_limit: u64::from(self.cache_limit.unwrap_or(4096)) << 20,
+            spectre_mitigations: self.spectre_mitigations,
             providers: mono.into_iter().collect(),
             replacements: self.provider.clone(),
             tier: match self.tier {

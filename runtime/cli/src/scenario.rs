@@ -311,8 +311,8 @@ pub fn play(Play { file, seed, folder, hosting, runtime }: Play) -> Result<ExitC
 }
 
 fn perform(performance: Performance, runtime: &Runtime) -> Result<Ending> {
-    let kernel = runtime.boot(performance.scenario.config())?;
-    performance.play(&kernel, HostDirectory::open)
+    let booted = runtime.boot(performance.scenario.config())?;
+    performance.play(&booted.kernel, HostDirectory::open)
 }
 
 pub fn schema() -> Result<ExitCode> {

@@ -1,9 +1,9 @@
 //! Compiles hot code with Cranelift, on a thread of its own.
 
 use crate::Options;
-use crate::cache::{Cache, Shelf};
+use crate::cache::{Cache, Shelf, Shelved};
 use gex_machine::{Tier, TrapFrame};
-use gex_x86::{Compiler, Image, ModuleId, Translation};
+use gex_x86::{Compiler, Image, ModuleId, Outline, Translation};
 use std::collections::HashMap;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex, RwLock, Weak};
@@ -19,6 +19,15 @@ const GATHERING: Duration = Duration::from_millis(10);
 /// Each module takes a few of the host's 65,530 mappings. Past this, new code stays interpreted.
 const MAX_MODULES: usize = 16_000;
 
+/// How long a run that has ended waits for code that the next one could use.
+const FINISHING: Duration = Duration::from_secs(5);
+
+enum Request {
+    Translate(Arc<Image>),
+    /// Dropping it says that all before it is done.
+    Finish(Sender<()>),
+}
+
 struct Compiled {
     module: Module,
     /// The guest address of each function.
@@ -27,17 +36,17 @@ struct Compiled {
 
 pub(crate) struct Cranelift {
     engine: Engine,
-    cache: Cache,
+    cache: Option<Cache>,
     tier: Tier,
     exact_faults: bool,
     modules: RwLock<Vec<Compiled>>,
     /// Hashing a large image again for each of its modules would be slow.
     shelves: Mutex<HashMap<usize, Arc<Shelf>>>,
-    requests: Sender<Arc<Image>>,
+    requests: Sender<Request>,
 }
 
 impl Cranelift {
-    pub fn new(engine: Engine, cache: Cache, options: &Options) -> std::io::Result<Arc<Cranelift>> {
+    pub fn new(engine: Engine, cache: Option<Cache>, options: &Options) -> std::io::Result<Arc<Cranelift>> {
         let (requests, queue) = mpsc::channel();
         let Options { tier, exact_faults, .. } = *options;
         let (modules, shelves) = Default::default();
@@ -62,9 +71,8 @@ impl Cranelift {
         compiled.entries.get(index).copied().map(TrapFrame::Guest)
     }
 
-    fn register(&self, image: &Image, module: Module, entries: &[u32]) -> Option<ModuleId> {
-        let entries =
-            entries.iter().map(|&entry| image.code().address + u64::from(entry)).collect();
+    fn register(&self, image: &Image, module: Module, outlines: &[Outline]) -> Option<ModuleId> {
+        let entries = outlines.iter().map(|it| image.code().address + u64::from(it.entry)).collect();
         let mut modules = self.modules.write().unwrap();
         (modules.len() < MAX_MODULES).then(|| {
             modules.push(Compiled { module, entries });
@@ -74,16 +82,25 @@ impl Cranelift {
 
     fn compile(&self, image: &Image) {
         let shelf = self.shelves.lock().unwrap().get(&identity(image)).cloned();
-        image.translate(|Translation { wasm, entries }| {
+        image.translate(|Translation { wasm, outlines }| {
             let module = Module::from_binary(&self.engine, wasm).inspect_err(|error| {
                 eprintln!("gex: a translation did not compile, and stays interpreted: {error:#}");
             });
             let module = module.ok()?;
             if let Some(shelf) = &shelf {
-                shelf.add(&module, entries);
+                _ = shelf.add(&module, outlines);
             }
-            self.register(image, module, entries)
+            self.register(image, module, outlines)
         });
+    }
+
+    /// Waits for what has been asked for to reach the cache.
+    pub fn finish(&self) {
+        if !self.shelves.lock().unwrap().is_empty() {
+            let (done, waiting) = mpsc::channel();
+            _ = self.requests.send(Request::Finish(done));
+            _ = waiting.recv_timeout(FINISHING);
+        }
     }
 }
 
@@ -92,12 +109,18 @@ fn identity(image: &Image) -> usize {
     std::ptr::from_ref(image).addr()
 }
 
-fn work(compiler: Weak<Cranelift>, queue: Receiver<Arc<Image>>) {
+fn work(compiler: Weak<Cranelift>, queue: Receiver<Request>) {
     while let Ok(first) = queue.recv() {
-        std::thread::sleep(GATHERING);
+        if let Request::Translate(_) = first {
+            std::thread::sleep(GATHERING);
+        }
         let Some(compiler) = compiler.upgrade() else { return };
-        let images: Vec<_> = [first].into_iter().chain(queue.try_iter()).collect();
-        images.iter().for_each(|image| compiler.compile(image));
+        for request in [first].into_iter().chain(queue.try_iter()).collect::<Vec<_>>() {
+            match request {
+                Request::Translate(image) => compiler.compile(&image),
+                Request::Finish(done) => drop(done),
+            }
+        }
     }
 }
 
@@ -112,16 +135,12 @@ impl Compiler for Cranelift {
 
     fn load(&self, image: &Image) {
         self.shelves.lock().unwrap().remove(&identity(image));
-        if self.tier != Tier::Adaptive || !image.is_from_file() {
-            return;
-        }
-        let code = image.code();
-        let Some(shelf) = self.cache.shelf(&[code.settings().as_bytes(), code.bytes]) else {
-            return;
-        };
-        for (module, entries) in shelf.modules() {
-            if let Some(id) = self.register(image, module, &entries) {
-                image.install(id, &entries);
+        let is_kept = self.tier == Tier::Adaptive && image.is_from_file();
+        let Some(cache) = self.cache.as_ref().filter(|_| is_kept) else { return };
+        let shelf = cache.shelf(&image.code().key());
+        for Shelved { module, outlines, .. } in shelf.modules() {
+            if let Some(id) = self.register(image, module, &outlines) {
+                image.install(id, outlines);
             }
         }
         self.shelves.lock().unwrap().insert(identity(image), Arc::new(shelf));
@@ -130,7 +149,7 @@ impl Compiler for Cranelift {
     fn request(&self, image: Arc<Image>) {
         match self.tier {
             Tier::Eager => self.compile(&image),
-            _ => _ = self.requests.send(image),
+            _ => _ = self.requests.send(Request::Translate(image)),
         }
     }
 }

@@ -11,6 +11,7 @@ mod provider;
 
 pub use gex_machine::Tier;
 
+use compiler::Cranelift;
 use gex_kernel::{Access, Config, Kernel};
 use gex_machine::Machine;
 use platform::Native;
@@ -23,6 +24,8 @@ use wasmtime::error::Context;
 pub struct Options {
     /// Where compiled code is kept between runs.
     pub cache: Option<PathBuf>,
+    /// How many bytes that may take.
+    pub cache_limit: u64,
     /// Folders that each hold a `provider.wasm`, and the `files` that it sees at `/gex/FOLDER`.
     pub providers: Vec<PathBuf>,
     /// Further providers. They go before the others' own claims.
@@ -30,6 +33,8 @@ pub struct Options {
     pub tier: Tier,
     /// Lets a guest's handler catch a bad access in any compiled code, which makes that slower.
     pub exact_faults: bool,
+    /// Keeps the host's processor from reading past the guest's memory speculatively.
+    pub spectre_mitigations: bool,
     /// Names compiled functions for `perf`.
     pub perf_map: bool,
     /// Reports each call from x86 code to a provider.
@@ -43,10 +48,25 @@ pub struct Replacement {
     pub module: PathBuf,
 }
 
+/// A kernel whose guests run on wasmtime.
+pub struct Booted {
+    pub kernel: Kernel,
+    compiler: Arc<Cranelift>,
+}
+
+impl Drop for Booted {
+    /// Without this, a short program would never be warm.
+    fn drop(&mut self) {
+        self.compiler.finish();
+    }
+}
+
 /// Makes a kernel whose guests run on wasmtime. Only the providers' files are mounted.
-pub fn boot(config: Config, options: &Options) -> wasmtime::Result<Kernel> {
+pub fn boot(config: Config, options: &Options) -> wasmtime::Result<Booted> {
     let (providers, manifests) = provider::open_all(options)?.into_iter().unzip();
-    let machine = Machine::new(Native::new(options, providers)?, manifests);
+    let native = Native::new(options, providers)?;
+    let compiler = native.compiler.clone();
+    let machine = Machine::new(native, manifests);
     let kernel = Kernel::new(config, Arc::new(host::NativeHost::new()), machine);
     for folder in options.providers.iter().filter(|folder| folder.join("files").exists()) {
         let files = host::HostDirectory::open(&folder.join("files"))
@@ -54,5 +74,5 @@ pub fn boot(config: Config, options: &Options) -> wasmtime::Result<Kernel> {
         let name = folder.file_name().unwrap_or_default().as_encoded_bytes();
         kernel.mount(&[b"/gex/", name].concat(), files, Access::ReadOnly);
     }
-    Ok(kernel)
+    Ok(Booted { kernel, compiler })
 }

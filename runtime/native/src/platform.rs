@@ -8,7 +8,7 @@ use crate::provider::Provider;
 use gex_kernel::NewTask;
 use gex_machine::{Machine, Platform, Thread};
 use gex_x86::Compiler;
-use gex_x86::abi::MEMORY_SIZE;
+use gex_x86::abi::MAX_OFFSET;
 use std::io::Write;
 use std::sync::Arc;
 use wasmtime::{Config, Engine, ProfilingStrategy};
@@ -19,7 +19,7 @@ const HOST_STACK_SIZE: usize = WASM_STACK_SIZE + (8 << 20);
 
 pub(crate) struct Native {
     pub engine: Engine,
-    pub cache: Cache,
+    pub cache: Option<Cache>,
     pub compiler: Arc<Cranelift>,
     pub providers: Vec<Provider>,
     trace_providers: bool,
@@ -28,7 +28,7 @@ pub(crate) struct Native {
 impl Native {
     pub fn new(options: &Options, providers: Vec<Provider>) -> wasmtime::Result<Native> {
         let engine = crate::faults::around_wasmtime(|| Engine::new(&config(options)))?;
-        let cache = Cache::new(options.cache.as_deref(), &engine);
+        let cache = options.cache.as_ref().map(|it| Cache::new(it, options.cache_limit, &engine));
         let compiler = Cranelift::new(engine.clone(), cache.clone(), options)?;
         Ok(Native { engine, cache, compiler, providers, trace_providers: options.trace_providers })
     }
@@ -41,7 +41,12 @@ fn config(options: &Options) -> Config {
         .wasm_exceptions(true)
         .wasm_branch_hinting(true)
         .wasm_relaxed_simd(false)
-        .memory_reservation(MEMORY_SIZE)
+        // A memory that is larger than the reservation is checked against its size alone, with the
+        // guard behind it, so that accesses with one base share a check. A 32-bit one needs none.
+        .memory_reservation(1 << 32)
+        .memory_reservation_for_growth(0)
+        .memory_guard_size(2 * MAX_OFFSET)
+        .guard_before_linear_memory(false)
         .memory_may_move(false)
         .table_lazy_init(false)
         .async_stack_size(HOST_STACK_SIZE)
@@ -49,7 +54,7 @@ fn config(options: &Options) -> Config {
         .generate_address_map(false)
         .native_unwind_info(false);
     // The mitigations double the cost of a memory access, and the process has no other tenant.
-    for check in ["heap", "table"] {
+    for check in ["heap", "table"].into_iter().filter(|_| !options.spectre_mitigations) {
         #[expect(unsafe_code)]
         // SAFETY: these flags change only what is executed speculatively; the checks stay.
         unsafe {

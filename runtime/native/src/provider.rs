@@ -61,11 +61,11 @@ impl Provider {
         if let Some(module) = &*known {
             return Ok(module.clone());
         }
-        let shelf = native.cache.shelf(&[&self.wasm]);
-        let module = match shelf.as_ref().and_then(|shelf| shelf.modules().next()) {
-            Some((module, _)) => module,
+        let shelf = native.cache.as_ref().map(|it| it.shelf(&blake3::hash(&self.wasm).to_hex()));
+        let module = match shelf.as_ref().and_then(|shelf| shelf.modules().pop()) {
+            Some(shelved) => shelved.module,
             None => Module::from_binary(&native.engine, &self.wasm)
-                .inspect(|module| shelf.iter().for_each(|shelf| shelf.add(module, &[])))?,
+                .inspect(|module| shelf.iter().for_each(|shelf| _ = shelf.add(module, &[])))?,
         };
         Ok(known.insert(module).clone())
     }
@@ -94,7 +94,12 @@ pub(crate) fn instantiate(
     let imports =
         module.imports().map(|import| match (import.module(), import.name(), import.ty()) {
             ("gex", ..) => service(store, index, &import).map(Extern::from),
-            ("env", "memory", _) => Ok(store.data().thread.memory().shared.clone().into()),
+            ("env", "memory", ExternType::Memory(wanted)) => {
+                let memory = store.data().thread.memory().shared.clone();
+                // wasmtime would let the code of a module that asks for less reach only 4 GiB.
+                ensure!(wanted.minimum() == memory.size(), "link the provider with this gex-cc");
+                Ok(memory.into())
+            }
             ("env", "__indirect_function_table", ExternType::Table(wanted)) => {
                 let (element, size) = (wanted.element().clone(), TABLE_BASE + provider.table_size);
                 let ty = match wanted.is_64() {

@@ -23,6 +23,8 @@ pub(crate) struct Program {
     instructions: Box<[(u64, usize)]>,
     screened: Option<Box<Instruction>>,
     exit: Exit,
+    /// Whether it ends with a jump that could be a switch's.
+    pub may_switch: bool,
     end: u64,
     values: usize,
 }
@@ -35,6 +37,7 @@ impl Program {
         Program {
             steps: numbered.filter(|&(index, _)| uses.counts[usize::from(index)] > 0).collect(),
             values: block.ops.len(),
+            may_switch: matches!(block.exit, Exit::IndirectJump(_)) && block.jump_pointer().is_none(),
             instructions: block.instructions.into(),
             screened: block.screened.map(Box::new),
             exit: block.exit,

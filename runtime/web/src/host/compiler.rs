@@ -47,7 +47,7 @@ impl Translator {
     }
 
     fn compile(&self, image: &Image) {
-        image.translate(|Translation { wasm, entries }| {
+        image.translate(|Translation { wasm, outlines }| {
             if !js::compile(&js::bytes(wasm)) {
                 let cause = js::failure().cause;
                 let text = format!("a translation did not compile, and stays interpreted: {cause}");
@@ -55,7 +55,7 @@ impl Translator {
                 return None;
             }
             let mut modules = lock(&self.modules);
-            modules.push((wasm[..].into(), entries.len() as u32));
+            modules.push((wasm[..].into(), outlines.len() as u32));
             Some(ModuleId(modules.len() as u32 - 1))
         });
     }

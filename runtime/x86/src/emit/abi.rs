@@ -18,6 +18,18 @@ pub const MODULE: &str = "gex";
 /// The size of a guest's address space, which is the most that Chromium allows.
 pub const MEMORY_SIZE: u64 = 16 << 30;
 
+/// No access has an offset much over this. Where as much address space is left unmapped after the
+/// guest's, an engine need only check an access's operand.
+pub const MAX_OFFSET: u64 = 1 << 30;
+
+pub(crate) const DEPTH_MASK: u32 = 0xffff;
+
+/// With this added to `depth`, a function goes on from its switch with that number, as if from an
+/// indirect jump to the state's RIP. So a long-running interpreter can change tiers.
+pub(crate) fn reentry(switch: usize) -> u32 {
+    1 << 31 | (switch as u32) << DEPTH_MASK.count_ones()
+}
+
 /// What kind of host the code is for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Embedding {
@@ -70,11 +82,13 @@ impl Service {
     }
 }
 
-const LOOKUP_ENTRIES: usize = 1 << 14;
+const LOOKUP_ENTRIES: usize = 1 << 16;
 
 /// An entry's offset in the lookup table is `(address << 4 ^ address) & LOOKUP_MASK`.
 pub(crate) const LOOKUP_MASK: u64 = (LOOKUP_ENTRIES as u64 - 1) << 4;
 pub(crate) const OUTDATED: usize = offset_of!(ThreadState, outdated);
+pub(crate) const MISSED_JUMP: usize = offset_of!(ThreadState, missed_jump);
+pub(crate) const MISSED_TARGET: usize = offset_of!(ThreadState, missed_target);
 pub(crate) const LOOKUP_ADDRESS: usize = offset_of!(ThreadState, lookup);
 pub(crate) const LOOKUP_SLOT: usize = LOOKUP_ADDRESS + offset_of!(LookupEntry, slot);
 
@@ -91,6 +105,9 @@ pub struct ThreadState {
     pub cpu: Cpu,
     /// The entry of a function that has just found its code changed, or zero.
     pub(crate) outdated: u64,
+    /// The latest indirect jump that left its function, and where it went.
+    pub(crate) missed_jump: u64,
+    pub(crate) missed_target: u64,
     /// A direct-mapped cache from guest addresses, tagged with a float mode, to slots of the function table.
     lookup: [LookupEntry; LOOKUP_ENTRIES],
 }
@@ -105,11 +122,13 @@ impl ThreadState {
         (entry.address == address && entry.slot != 0).then_some(entry.slot)
     }
 
-    pub(crate) fn remember(&mut self, address: u64, slot: u32) {
-        self.lookup[Self::index(address)] = LookupEntry { address, slot };
+    /// Says whether the entry was empty.
+    pub(crate) fn remember(&mut self, address: u64, slot: u32) -> bool {
+        let entry = &mut self.lookup[Self::index(address)];
+        std::mem::replace(entry, LookupEntry { address, slot }).slot == 0
     }
 
-    pub(crate) fn forget_all(&mut self) {
-        self.lookup.fill(LookupEntry::default());
+    pub(crate) fn forget(&mut self, address: u64) {
+        self.remember(address, 0);
     }
 }

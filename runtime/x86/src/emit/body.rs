@@ -1,7 +1,8 @@
 //! A wasm function under construction: its locals, its labels, and the thread's state.
 
-use super::abi::Embedding;
-use super::region::Code;
+use super::abi::{Embedding, MAX_OFFSET};
+use super::code::Code;
+use super::region::Region;
 use crate::cpu::{Var, VarSet};
 use crate::ir::Type;
 use wasm_encoder::{
@@ -19,11 +20,13 @@ const STATE_ADDRESS_GLOBAL: u32 = 1;
 /// What an open wasm construct is for.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Label {
-    /// A `block` whose end is the start of this guest block.
+    /// A `block` whose end is the start of this node.
     Before(usize),
-    /// A `loop` that starts with this guest block.
+    /// A `loop` that starts with this node.
     Loop(usize),
     If,
+    /// Any other `block`.
+    Inner,
 }
 
 pub(super) struct Emitted {
@@ -40,6 +43,8 @@ pub(super) struct Body {
     /// Locals that hold a block's values, and whether the current block has taken each.
     temporaries: Vec<(u32, Type, bool)>,
     labels: Vec<Label>,
+    /// For each node, where in `labels` its latest label is.
+    label_places: Vec<usize>,
     /// Where the conditional branches are that are hardly ever taken.
     unlikely: Vec<usize>,
     /// The entry's address, and whether it is the same wherever the translation is used.
@@ -49,7 +54,7 @@ pub(super) struct Body {
 }
 
 impl Body {
-    pub fn new(entry: u64, Code { fixed, embedding, .. }: Code) -> Body {
+    pub fn new(region: &Region, Code { fixed, embedding, .. }: Code) -> Body {
         let mut names = NameMap::new();
         names.append(ENTRY, "entry");
         names.append(DEPTH, "depth");
@@ -60,8 +65,9 @@ impl Body {
             var_locals: [None; Var::COUNT],
             temporaries: Vec::new(),
             labels: Vec::new(),
+            label_places: vec![0; region.nodes()],
             unlikely: Vec::new(),
-            entry,
+            entry: region.entry(),
             fixed,
             embedding,
         }
@@ -119,6 +125,22 @@ impl Body {
         }
     }
 
+    /// Pushes the operand of an access to such an address, and returns its offset. Accesses with
+    /// one operand share a bounds check.
+    pub fn access_base(&mut self, address: u64) -> u64 {
+        match address.wrapping_sub(self.entry) {
+            distance @ ..MAX_OFFSET if !self.fixed => {
+                self.wasm().local_get(ENTRY);
+                distance
+            }
+            _ => {
+                let guard = self.embedding.null_guard();
+                self.code_address(address.wrapping_sub(guard));
+                guard
+            }
+        }
+    }
+
     /// Pushes what the offset of a [`state`] field is added to.
     pub fn state_address(&mut self) -> InstructionSink<'_> {
         self.emit(match self.embedding {
@@ -163,17 +185,24 @@ impl Body {
     }
 
     pub fn open(&mut self, label: Label) {
+        if let Label::Before(node) | Label::Loop(node) = label {
+            self.label_places[node] = self.labels.len();
+        }
         self.labels.push(label);
         self.emit(match label {
-            Label::Before(_) => Instruction::Block(BlockType::Empty),
+            Label::Before(_) | Label::Inner => Instruction::Block(BlockType::Empty),
             Label::Loop(_) => Instruction::Loop(BlockType::Empty),
             Label::If => Instruction::If(BlockType::Empty),
         });
     }
 
-    /// Opens an `if` that engines should keep off the hot path.
-    pub fn open_unlikely(&mut self) {
+    /// Has engines keep the `if` or `br_if` that comes next off the hot path.
+    pub fn mark_unlikely(&mut self) {
         self.unlikely.push(self.code.len());
+    }
+
+    pub fn open_unlikely(&mut self) {
+        self.mark_unlikely();
         self.open(Label::If);
     }
 
@@ -182,11 +211,12 @@ impl Body {
         self.labels.pop()
     }
 
-    /// The operand of a `br` to a guest block.
-    pub fn distance_to(&self, block: usize) -> u32 {
-        let leads_there =
-            |&label: &Label| label == Label::Before(block) || label == Label::Loop(block);
-        self.labels.iter().rev().position(leads_there).expect("the layout nests every edge") as u32
+    /// The operand of a `br` to a node.
+    pub fn distance_to(&self, node: usize) -> u32 {
+        let (place, open) = (self.label_places[node], &self.labels);
+        let is_open = matches!(open[place], Label::Before(it) | Label::Loop(it) if it == node);
+        assert!(is_open, "the layout nests every edge");
+        (open.len() - 1 - place) as u32
     }
 
     pub fn finish(mut self) -> Emitted {

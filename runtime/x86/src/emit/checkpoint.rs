@@ -2,7 +2,7 @@
 
 use super::abi::{OUTDATED, Service};
 use super::body::{Body, DEPTH, ENTRY, state};
-use super::region::{Care, Code};
+use super::code::{Care, Code};
 use crate::Cpu;
 use crate::cpu::VarSet;
 use crate::ir::Block;

@@ -1,96 +1,158 @@
-//! Orders a region's blocks so that wasm's nested `block`s and `loop`s can express its branches.
+//! Orders a region's nodes so that wasm's nested `block`s and `loop`s can express its branches.
+//!
+//! A wasm loop has one way in. An edge into the middle of a loop names its goal in a local and goes
+//! to the loop's head, where a gate sends it onward. The loops are those of Havlak's "Nesting of
+//! Reducible and Irreducible Loops".
 
 use super::region::Region;
+use std::ops::Range;
 
 pub(super) struct Layout {
-    /// The reachable blocks. Every edge goes forward, or back to the head of a loop that it is in,
-    /// and each loop's blocks stand together.
+    /// The reachable nodes. Every edge goes forward, or back to the head of a loop that it is in,
+    /// and each loop's nodes stand together.
     pub order: Vec<usize>,
-    /// For each block, the heads of the loops around it, outermost first. A head is in its own loop.
-    pub loops: Vec<Vec<usize>>,
+    /// For each node, the head of the innermost loop around it, other than its own.
+    pub parent: Vec<Option<usize>>,
+    /// For each node, its place in `order`; for a head, the places of its whole loop.
+    places: Vec<Range<usize>>,
+    pub is_head: Vec<bool>,
+    /// For each head, the nodes that are reached through its gate.
+    pub gates: Vec<Vec<usize>>,
+    /// The switches at which the function can be entered: those that it may go round for ever.
+    pub ways_in: Vec<usize>,
 }
 
 impl Layout {
-    /// wasm has no loops with a second way in. An edge that would close one is made to leave the
-    /// region instead; if it is hot, its target becomes an entry of its own.
-    pub fn new(region: &mut Region) -> Layout {
-        let mut order = reverse_postorder(region);
-        let mut rank = vec![usize::MAX; region.blocks.len()];
-        let mut predecessors = vec![Vec::new(); region.blocks.len()];
-        for (position, &block) in order.iter().enumerate() {
-            rank[block] = position;
-            for next in region.successors[block].iter().filter_map(|successor| successor.block) {
-                predecessors[next].push(block);
+    pub fn new(region: &Region) -> Layout {
+        let search = Search::new(region);
+        let (parent, is_head) = find_loops(region, &search);
+        let (order, places) = nest(&search.postorder, &parent);
+        let gates = vec![Vec::new(); region.nodes()];
+        let mut layout = Layout { order, parent, places, is_head, gates, ways_in: Vec::new() };
+
+        let is_way_in = |&node: &usize| region.is_switch(node) && layout.loop_of(node).is_some();
+        layout.ways_in = layout.order.iter().copied().filter(is_way_in).collect();
+        let edges = (layout.order.iter())
+            .flat_map(|&from| region.nodes_after(from).map(move |to| (Some(from), to)))
+            .chain(layout.ways_in.iter().map(|&switch| (None, switch)));
+        for (from, to) in edges.collect::<Vec<_>>() {
+            for head in layout.loops_entered(from, to).collect::<Vec<_>>() {
+                layout.gates[head].push(to);
             }
         }
+        for goals in &mut layout.gates {
+            goals.sort_unstable();
+            goals.dedup();
+        }
+        layout
+    }
 
-        let mut loops = vec![Vec::new(); region.blocks.len()];
-        for &head in &order {
-            for &latch in predecessors[head].iter().filter(|&&latch| rank[latch] >= rank[head]) {
-                let Some(body) = natural_loop(head, latch, &predecessors) else {
-                    let edges = region.successors[latch].iter_mut();
-                    edges
-                        .filter(|edge| edge.block == Some(head))
-                        .for_each(|edge| edge.block = None);
-                    continue;
-                };
-                for block in body {
-                    if loops[block].last() != Some(&head) {
-                        loops[block].push(head);
-                    }
+    /// The head of the innermost loop that has this node.
+    pub fn loop_of(&self, node: usize) -> Option<usize> {
+        if self.is_head[node] { Some(node) } else { self.parent[node] }
+    }
+
+    /// The nodes directly within a loop, or outside all loops, in order. A head stands for its loop.
+    pub fn members(&self, head: Option<usize>) -> Vec<usize> {
+        let mut rest = head.map_or(0..self.order.len(), |head| self.places[head].clone());
+        rest.start += usize::from(head.is_some());
+        let mut members = Vec::new();
+        while !rest.is_empty() {
+            members.push(self.order[rest.start]);
+            rest.start = self.places[self.order[rest.start]].end;
+        }
+        members
+    }
+
+    /// The head whose gate lies between a node, or the function's start, and `to`.
+    pub fn gate(&self, from: Option<usize>, to: usize) -> Option<usize> {
+        self.loops_entered(from, to).last()
+    }
+
+    /// The loops that an edge enters elsewhere than at their heads, innermost first.
+    fn loops_entered(&self, from: Option<usize>, to: usize) -> impl Iterator<Item = usize> {
+        let place = from.map(|from| self.places[from].start);
+        std::iter::successors(self.parent[to], |&head| self.parent[head])
+            .take_while(move |&head| place.is_none_or(|at| !self.places[head].contains(&at)))
+    }
+}
+
+/// A depth-first search from the entry.
+struct Search {
+    postorder: Vec<usize>,
+    /// For each node, the postorder numbers of itself and all beneath it. Its own is the last.
+    subtrees: Vec<Range<usize>>,
+}
+
+impl Search {
+    fn new(region: &Region) -> Search {
+        let mut visited = vec![false; region.nodes()];
+        let (mut postorder, mut subtrees) = (Vec::new(), vec![0..0; region.nodes()]);
+        let mut path = vec![(0, 0, region.nodes_after(0))];
+        visited[0] = true;
+        while let Some((node, first, successors)) = path.last_mut() {
+            match successors.find(|&next| !visited[next]) {
+                Some(next) => {
+                    visited[next] = true;
+                    path.push((next, postorder.len(), region.nodes_after(next)));
+                }
+                None => {
+                    postorder.push(*node);
+                    subtrees[*node] = *first..postorder.len();
+                    path.pop();
                 }
             }
         }
-        order.sort_by_cached_key(|&block| {
-            loops[block].iter().chain([&block]).map(|&step| rank[step]).collect::<Vec<_>>()
-        });
-        Layout { order, loops }
+        Search { postorder, subtrees }
     }
 
-    pub fn is_loop_head(&self, block: usize) -> bool {
-        self.loops[block].last() == Some(&block)
-    }
-
-    /// The innermost loop from within which branches come forward to this block.
-    pub fn entered_within(&self, block: usize) -> Option<usize> {
-        self.loops[block].iter().rev().copied().find(|&head| head != block)
+    fn is_beneath(&self, node: usize, ancestor: usize) -> bool {
+        self.subtrees[ancestor].contains(&(self.subtrees[node].end - 1))
     }
 }
 
-fn reverse_postorder(region: &Region) -> Vec<usize> {
-    let mut visited = vec![false; region.blocks.len()];
-    let mut finished = Vec::new();
-    let mut path = vec![(0, region.successors[0].iter())];
-    visited[0] = true;
-    while let Some((block, successors)) = path.last_mut() {
-        match successors.find_map(|successor| successor.block.filter(|&next| !visited[next])) {
-            Some(next) => {
-                visited[next] = true;
-                path.push((next, region.successors[next].iter()));
+/// A loop is a head, and whatever beneath it leads back to it. Inner loops are found first, and
+/// from then on count as one node.
+fn find_loops(region: &Region, search: &Search) -> (Vec<Option<usize>>, Vec<bool>) {
+    let mut predecessors = vec![Vec::new(); region.nodes()];
+    for &node in &search.postorder {
+        region.nodes_after(node).for_each(|next| predecessors[next].push(node));
+    }
+    let (mut parent, mut is_head) = (vec![None; region.nodes()], vec![false; region.nodes()]);
+    for &head in &search.postorder {
+        let mut work = std::mem::take(&mut predecessors[head]);
+        while let Some(node) = work.pop() {
+            if !search.is_beneath(node, head) {
+                predecessors[head].push(node);
+                continue;
             }
-            None => {
-                finished.push(*block);
-                path.pop();
+            is_head[head] = true;
+            let outermost = std::iter::successors(Some(node), |&inner| parent[inner]).last();
+            if let Some(member) = outermost.filter(|&member| member != head) {
+                parent[member] = Some(head);
+                work.append(&mut predecessors[member]);
             }
         }
     }
-    finished.reverse();
-    finished
+    (parent, is_head)
 }
 
-/// The blocks between `head` and `latch`, unless the entry can reach the latch around the head.
-fn natural_loop(head: usize, latch: usize, predecessors: &[Vec<usize>]) -> Option<Vec<usize>> {
-    let mut in_loop = vec![false; predecessors.len()];
-    in_loop[head] = true;
-    let (mut body, mut work) = (vec![head], vec![latch]);
-    while let Some(block) = work.pop() {
-        if !std::mem::replace(&mut in_loop[block], true) {
-            if block == 0 {
-                return None;
-            }
-            body.push(block);
-            work.extend(&predecessors[block]);
+/// Reverse postorder, but with each loop drawn together behind its head.
+fn nest(postorder: &[usize], parent: &[Option<usize>]) -> (Vec<usize>, Vec<Range<usize>>) {
+    let (mut members, mut work) = (vec![Vec::new(); parent.len()], Vec::new());
+    for &node in postorder {
+        parent[node].map_or(&mut work, |head| &mut members[head]).push(node);
+    }
+    let (mut order, mut places) = (Vec::new(), vec![0..0; parent.len()]);
+    while let Some(node) = work.pop() {
+        places[node] = order.len()..order.len() + 1;
+        order.push(node);
+        work.append(&mut members[node]);
+    }
+    for &node in order.iter().rev() {
+        if let Some(head) = parent[node] {
+            places[head].end = places[head].end.max(places[node].end);
         }
     }
-    Some(body)
+    (order, places)
 }

@@ -1,10 +1,11 @@
-//! Decides which variables move between wasm locals and the thread's state, and where.
+//! Finds which variables matter, and from where.
 //!
-//! A function stores what it has changed whenever control leaves it, even for a call, and afterwards
-//! loads only what it will use. Registers are always stored, because the collector scans them. Flags
-//! are stored unless the code that comes next is seen to overwrite them first.
+//! Every register matters wherever control can leave the function, because the collector scans them
+//! and a signal's handler sees them. Flags matter unless the code that comes next is seen to
+//! overwrite them first.
 
-use super::region::{Care, Code, Profile, Region, Successor, edges};
+use super::code::{Care, Code};
+use super::region::{Region, Successor, edges};
 use crate::cpu::VarSet;
 use crate::ir::{Block, Callee, Exit};
 use rustc_hash::FxHashMap;
@@ -12,23 +13,22 @@ use rustc_hash::FxHashMap;
 /// How many blocks beyond the region are searched for a reader of the flags.
 const LOOKAHEAD_BLOCKS: usize = 6;
 
-const REGISTERS: VarSet = VarSet::ALL.without(VarSet::FLAGS);
+pub(super) const REGISTERS: VarSet = VarSet::ALL.without(VarSet::FLAGS);
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Facts {
-    /// What the guest may read from the start of the block onward.
-    observable: VarSet,
-    /// What may be newer in locals than in the thread's state, before and after the block.
-    pub dirty_in: VarSet,
-    dirty_out: VarSet,
-    /// What has to be in locals, before and after the block.
-    pub live_in: VarSet,
-    pub live_out: VarSet,
+    /// What anything may see of the values at the node's start, and at its end.
+    pub observable_in: VarSet,
+    pub observable_out: VarSet,
+    /// What the node's own instructions read, and what they write that matters.
+    pub reads: VarSet,
+    pub writes: VarSet,
+    /// What instructions that have run before read, from here to the next call.
+    pub read_soon: VarSet,
 }
 
 pub(super) struct Liveness {
     pub facts: Vec<Facts>,
-    checkpoints: Vec<bool>,
     /// What the guest may read from each address that the region calls or leaves for.
     observable_beyond: FxHashMap<u64, VarSet>,
 }
@@ -36,105 +36,58 @@ pub(super) struct Liveness {
 impl Liveness {
     pub fn new(code: Code, region: &Region, order: &[usize]) -> Liveness {
         let mut observable_beyond = FxHashMap::default();
-        for &block in order {
-            let leaving = region.successors[block].iter().filter(|next| next.block.is_none());
-            for target in leaving.map(|next| next.edge.target).chain(callee(&region.blocks[block]))
-            {
+        for &node in order {
+            let leaving = region.successors[node].iter().filter(|next| next.node.is_none());
+            let called = region.blocks.get(node).and_then(callee);
+            for target in leaving.map(|next| next.edge.target).chain(called) {
                 observable_beyond.entry(target).or_insert_with(|| look_ahead(code, target));
             }
         }
-        let facts = vec![Facts::default(); region.blocks.len()];
-        let checkpoints = region.blocks.iter().map(|block| code.has_checkpoint(block)).collect();
-        let mut this = Liveness { facts, checkpoints, observable_beyond };
-        this.solve(order.iter().rev(), |this, block| this.find_observable(region, block));
-        this.solve(order.iter(), |this, block| this.find_dirty(region, block));
-        this.solve(order.iter().rev(), |this, block| this.find_live(region, block));
-        this
+        let mut this = Liveness { facts: vec![Facts::default(); region.nodes()], observable_beyond };
+        loop {
+            let before = this.facts.clone();
+            order.iter().rev().for_each(|&node| this.facts[node] = this.find(code, region, node));
+            if this.facts == before {
+                return this;
+            }
+        }
     }
 
-    /// What a block stores before its call, special instruction, return or indirect jump.
-    pub fn stored_at_exit(&self, region: &Region, block: usize) -> VarSet {
-        self.facts[block].dirty_out & self.observable_at_exit(&region.blocks[block])
-    }
-
-    /// What a block stores if it leaves the region, or runs out of ticks, on this edge.
-    pub fn stored_on_edge(&self, block: usize, successor: Successor) -> VarSet {
-        self.facts[block].dirty_out & self.observable_after(successor)
-    }
-
-    fn observable_at_exit(&self, block: &Block) -> VarSet {
-        callee(block).map_or(VarSet::ALL, |target| self.observable_beyond[&target])
-    }
-
-    fn observable_after(&self, successor: Successor) -> VarSet {
-        match successor.block {
-            Some(next) => self.facts[next].observable,
+    /// What matters at the far end of an edge.
+    pub fn observable_after(&self, successor: Successor) -> VarSet {
+        match successor.node {
+            Some(next) => self.facts[next].observable_in,
             None => self.observable_beyond[&successor.edge.target],
         }
     }
 
-    fn solve<'a>(
-        &mut self,
-        order: impl Iterator<Item = &'a usize> + Clone,
-        update: impl Fn(&mut Self, usize),
-    ) {
-        loop {
-            let before = self.facts.clone();
-            order.clone().for_each(|&block| update(self, block));
-            if self.facts == before {
-                return;
-            }
-        }
-    }
-
-    fn find_observable(&mut self, region: &Region, index: usize) {
-        let block = &region.blocks[index];
-        if self.checkpoints[index] {
-            self.facts[index].observable = VarSet::ALL;
-            return;
-        }
-        let after = match block.exit {
-            Exit::Jump(_) | Exit::Branch { .. } => region.successors[index]
-                .iter()
-                .fold(REGISTERS, |all, &successor| all | self.observable_after(successor)),
-            _ => self.observable_at_exit(block),
+    fn find(&self, code: Code, region: &Region, node: usize) -> Facts {
+        let read_later = (region.nodes_after(node))
+            .filter(|&next| region.has_run[next] && !region.calls(node))
+            .fold(VarSet::NONE, |all, next| all | self.facts[next].read_soon);
+        let Some(block) = region.blocks.get(node) else {
+            let (observable_in, observable_out) = (VarSet::ALL, VarSet::ALL);
+            return Facts { observable_in, observable_out, read_soon: read_later, ..Facts::default() };
         };
-        self.facts[index].observable = REGISTERS | block.uses(after, VarSet::NONE).live_in;
-    }
-
-    fn find_dirty(&mut self, region: &Region, index: usize) {
-        let block = &region.blocks[index];
-        let unstored =
-            if self.checkpoints[index] { VarSet::NONE } else { self.facts[index].dirty_in };
-        let dirty = unstored | block.writes();
-        self.facts[index].dirty_out = dirty;
-        if !matches!(block.exit, Exit::Call(_) | Exit::Special(_)) {
-            for next in region.successors[index].iter().filter_map(|successor| successor.block) {
-                let facts = &mut self.facts[next];
-                facts.dirty_in = facts.dirty_in | dirty & facts.observable;
+        let observable_out = match block.exit {
+            Exit::Jump(_) | Exit::Branch { .. } => {
+                region.successors[node].iter().fold(VarSet::NONE, |all, &successor| {
+                    let at_tick = if successor.edge.backward { REGISTERS } else { VarSet::NONE };
+                    all | at_tick | self.observable_after(successor)
+                })
             }
-        }
-    }
-
-    fn find_live(&mut self, region: &Region, index: usize) {
-        let block = &region.blocks[index];
-        let mut live = match block.exit {
-            Exit::Jump(_) | Exit::Branch { .. } => VarSet::NONE,
-            _ => self.stored_at_exit(region, index),
+            _ => callee(block).map_or(VarSet::ALL, |target| self.observable_beyond[&target]),
         };
-        if !matches!(block.exit, Exit::Call(_) | Exit::Special(_)) {
-            for &successor in &region.successors[index] {
-                if successor.edge.backward || successor.block.is_none() {
-                    live = live | self.stored_on_edge(index, successor);
-                }
-                live = live | successor.block.map_or(VarSet::NONE, |next| self.facts[next].live_in);
-            }
-        }
-        let facts = &mut self.facts[index];
-        let stored =
-            if block.may_bail() || self.checkpoints[index] { facts.dirty_in } else { VarSet::NONE };
-        facts.live_out = live;
-        facts.live_in = block.uses(live, VarSet::NONE).live_in | stored;
+        let writes = block.writes() & observable_out;
+        let reads = block.uses(writes, VarSet::NONE).live_in;
+        let on_arrival = match () {
+            _ if code.has_checkpoint(block) => VarSet::ALL,
+            _ if block.may_bail() => REGISTERS,
+            _ => VarSet::NONE,
+        };
+        let observable_in = on_arrival | reads | observable_out.without(writes);
+        let read_soon = reads | read_later.without(writes);
+        Facts { observable_in, observable_out, reads, writes, read_soon }
     }
 }
 
@@ -166,8 +119,7 @@ fn look_ahead(code: Code, start: u64) -> VarSet {
             _ if unwritten == VarSet::NONE => {}
             Exit::Call(Callee::Direct(target)) => paths.push((target, unwritten)),
             Exit::Jump(_) | Exit::Branch { .. } => {
-                let edges = edges(&block, &Profile::default());
-                paths.extend(edges.iter().map(|edge| (edge.target, unwritten)));
+                paths.extend(edges(&block).map(|edge| (edge.target, unwritten)));
             }
             _ => observable = observable | unwritten,
         }

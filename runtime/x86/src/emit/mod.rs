@@ -3,18 +3,26 @@
 pub mod abi;
 mod body;
 mod checkpoint;
+mod code;
 mod function;
 mod layout;
 mod liveness;
+mod outline;
+mod profile;
 mod region;
+mod residence;
 #[cfg(test)]
 mod tests;
 mod values;
 
-pub(crate) use region::Care;
-pub use region::{Code, Profile};
+pub(crate) use code::Care;
+pub use code::Code;
+pub use outline::{Outline, Unit};
+pub(crate) use profile::Profile;
+pub(crate) use region::MAX_INSTRUCTIONS;
 
 use abi::{Embedding, MEMORY_SIZE, MODULE, Service};
+use layout::Layout;
 use region::Region;
 use rustc_hash::FxHashMap;
 use wasm_encoder::{
@@ -26,55 +34,61 @@ use wasm_encoder::{
 const WASM_PAGE: u64 = 1 << 16;
 const FIRST_FUNCTION: u32 = Service::ALL.len() as u32;
 
-/// A module, and where each of its functions starts, as offsets into the code.
+/// A module, and what each of its functions holds.
 pub struct Translation {
     pub wasm: Vec<u8>,
-    pub entries: Vec<u32>,
+    pub outlines: Vec<Outline>,
 }
 
 /// Collects regions into a module.
-pub struct Translator<'a> {
+pub(crate) struct Translator<'a> {
     code: Code<'a>,
-    profile: &'a Profile,
-    regions: Vec<Region>,
+    regions: Vec<(Region, Layout)>,
+    outlines: Vec<Outline>,
+    /// Whether the profile is taken to be complete, so that no function will be replaced.
+    pub is_final: bool,
 }
 
 impl<'a> Translator<'a> {
-    pub fn new(code: Code<'a>, profile: &'a Profile) -> Translator<'a> {
-        Translator { code, profile, regions: Vec::new() }
+    pub fn new(code: Code<'a>) -> Translator<'a> {
+        Translator { code, regions: Vec::new(), outlines: Vec::new(), is_final: false }
     }
 
-    /// Adds a function for the code at `entry`, and returns the addresses of its blocks.
-    pub fn add(&mut self, entry: u64) -> Vec<u64> {
-        let Some(region) = Region::discover(self.code, entry, self.profile) else {
-            return Vec::new();
-        };
-        let starts = region.blocks.iter().map(|block| block.start).collect();
-        self.regions.push(region);
-        starts
+    /// Adds a function for the code at `entry`, unless there is no instruction.
+    pub fn add(&mut self, entry: u64, profile: &Profile) -> Option<&Outline> {
+        let region = Region::discover(self.code, entry, profile)?;
+        let layout = Layout::new(&region);
+        self.outlines.push(Outline::new(self.code, &region, &layout, profile));
+        self.regions.push((region, layout));
+        self.outlines.last()
+    }
+
+    pub fn instructions(&self) -> u32 {
+        self.outlines.iter().map(|outline| outline.instructions).sum()
     }
 
     pub fn finish(self) -> Translation {
-        let addresses: Vec<u64> =
-            self.regions.iter().map(|region| region.blocks[0].start).collect();
-        let entries: Vec<u32> =
-            addresses.iter().map(|at| (at - self.code.address) as u32).collect();
-        let indices: Vec<u32> = (FIRST_FUNCTION..).take(entries.len()).collect();
-        let neighbours: FxHashMap<u64, u32> = addresses.into_iter().zip(FIRST_FUNCTION..).collect();
+        let Translator { code, regions, outlines, is_final } = self;
+        let indices: Vec<u32> = (FIRST_FUNCTION..).take(regions.len()).collect();
+        // A direct call would go on reaching a function after it had been replaced.
+        let neighbours: FxHashMap<u64, u32> = (outlines.iter().zip(FIRST_FUNCTION..))
+            .filter(|(outline, _)| is_final || outline.is_final())
+            .map(|(outline, index)| (code.address + u64::from(outline.entry), index))
+            .collect();
 
         let (mut functions, mut bodies) = (FunctionSection::new(), CodeSection::new());
         let (mut hints, mut names, mut locals) =
             (BranchHints::new(), NameMap::new(), IndirectNameMap::new());
         Service::ALL.iter().for_each(|service| names.append(*service as u32, &service.name()));
-        for ((region, &index), entry) in self.regions.into_iter().zip(&indices).zip(&entries) {
-            let emitted = function::emit(self.code, region, &neighbours);
+        for ((region, layout), &index) in regions.iter().zip(&indices) {
+            let emitted = function::emit(code, region, layout, &neighbours);
             functions.function(0);
             bodies.function(&emitted.function);
             hints.function_hints(index, emitted.hints);
             locals.append(index, &emitted.locals);
             // A page's backtraces and profiles have only the name to tell where a function is.
-            let base = if self.code.embedding == Embedding::Page { self.code.address } else { 0 };
-            names.append(index, &format!("x86_{:x}", base + u64::from(*entry)));
+            let base = if code.embedding == Embedding::Page { 0 } else { code.address };
+            names.append(index, &format!("x86_{:x}", region.entry() - base));
         }
 
         let mut types = TypeSection::new();
@@ -88,11 +102,11 @@ impl<'a> Translator<'a> {
         let mut module = Module::new();
         module
             .section(&types)
-            .section(&imports(self.code.embedding))
+            .section(&imports(code.embedding))
             .section(&functions)
             .section(&elements);
         module.section(&hints).section(&bodies).section(&name_section);
-        Translation { wasm: module.finish(), entries }
+        Translation { wasm: module.finish(), outlines }
     }
 }
 

@@ -6,18 +6,10 @@ use iced_x86::{Decoder, FastFormatter};
 const ADDRESS: u64 = 0x40_0000;
 
 fn translate(bytes: &[u8], fixed: bool, care: Care, profile: &Profile) -> Vec<u8> {
-    let mut translator = Translator::new(
-        Code {
-            address: ADDRESS,
-            bytes,
-            fixed,
-            care,
-            mode: Default::default(),
-            embedding: Default::default(),
-        },
-        profile,
-    );
-    translator.add(ADDRESS);
+    let (mode, embedding) = Default::default();
+    let code = Code { address: ADDRESS, bytes, fixed, care, mode, embedding };
+    let mut translator = Translator::new(code);
+    translator.add(ADDRESS, profile);
     let wasm = translator.finish().wasm;
     if let Err(error) = wasmparser::validate(&wasm) {
         panic!("{bytes:02x?} gives an invalid module: {error}");
@@ -84,7 +76,7 @@ fn any_bytes_give_a_valid_module() {
         profile.functions.insert(ADDRESS);
         for address in ADDRESS..ADDRESS + 200 {
             let targets = (ADDRESS..ADDRESS + 200).filter(|_| rng.u8(0..40) == 0);
-            profile.jump_targets.insert(address, targets.collect());
+            profile.jumps.entry(address).or_default().targets = targets.collect();
             profile.executed.insert(address);
         }
         translate(

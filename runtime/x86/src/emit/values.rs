@@ -71,15 +71,28 @@ impl Values<'_> {
         }
     }
 
+    /// Pushes an access's operand, and returns how far short of `address` that is.
+    fn access_base(&mut self, address: Value) -> u64 {
+        if let Op::Address(address) = self.block.ops[address.index()] {
+            return self.body.access_base(address);
+        }
+        self.push(address);
+        let guard = self.body.embedding.null_guard();
+        if guard > 0 {
+            self.body.wasm().i64_const(guard as i64).i64_sub();
+        }
+        guard
+    }
+
     fn compute(&mut self, op: &Op) {
-        let guard = if op.is_access() { self.body.embedding.null_guard() } else { 0 };
+        let mut offset = 0;
         for (index, operand) in op.operands().enumerate() {
-            self.push(operand);
-            if index == 0 && guard > 0 {
-                self.body.wasm().i64_const(guard as i64).i64_sub();
+            match index == 0 && op.is_access() {
+                true => offset = self.access_base(operand),
+                false => self.push(operand),
             }
         }
-        let sized = |access, instructions| sized(access, guard, instructions);
+        let sized = |access, instructions| sized(access, offset, instructions);
         let instruction = match *op {
             Op::Address(address) => return self.body.code_address(address),
             Op::Get(var) => I::LocalGet(self.body.local_of(var)),
@@ -145,8 +158,8 @@ fn atomics(op: AtomicOp) -> BySize {
     }
 }
 
-fn sized(access: Access, guard: u64, instructions: BySize) -> Instruction<'static> {
+fn sized(access: Access, offset: u64, instructions: BySize) -> Instruction<'static> {
     let align = Width::bytes(access.width).ilog2();
-    let offset = u64::from(access.offset) + guard;
+    let offset = u64::from(access.offset) + offset;
     instructions[align as usize](MemArg { offset, align, memory_index: 0 })
 }

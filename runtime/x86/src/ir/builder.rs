@@ -7,6 +7,9 @@ use crate::float_mode::FloatMode;
 use iced_x86::Instruction;
 use std::cell::RefCell;
 
+/// How far below a register the base of a negative displacement lies.
+const BELOW: i64 = 2048;
+
 /// Shared by reference, so that [`Val`]s can be combined with operators.
 pub(crate) struct Builder {
     draft: RefCell<Draft>,
@@ -22,6 +25,8 @@ struct Draft {
     vars: [Option<Value>; Var::COUNT],
     /// The current instruction's writes. They wait for its end, so that a fault finds none done.
     pending: Vec<(Var, Value)>,
+    /// The latest value that had [`BELOW`] taken off, and the result.
+    below: Option<(Value, Value)>,
 }
 
 impl Draft {
@@ -41,6 +46,7 @@ impl Builder {
             screened: None,
             vars: [None; Var::COUNT],
             pending: Vec::new(),
+            below: None,
         });
         Builder { draft, mode }
     }
@@ -153,13 +159,29 @@ impl Builder {
 
     /// wasm's offsets do not wrap around as x86's sums do. For a small one that makes no difference,
     /// since the sum would land in the lowest 64 KiB, which are never mapped.
+    ///
+    /// They cannot be negative either. So accesses just below a register, such as a function's
+    /// pushes, get a lower base in common, and with it one bounds check.
     fn access(&self, width: Width, address: Val) -> Access {
         if let Op::Binary(BinaryOp::I64Add, base, offset) = self.op(address.id)
-            && let Some(Ok(offset)) = self.known(offset).map(u16::try_from)
+            && let Some(displacement) = self.known(offset).map(|bits| bits as i64)
         {
-            return Access { width, base, offset };
+            if let Ok(offset) = u16::try_from(displacement) {
+                return Access { width, base, offset };
+            }
+            if (-BELOW..0).contains(&displacement) {
+                let offset = (displacement + BELOW) as u16;
+                return Access { width, base: self.below(base), offset };
+            }
         }
         Access { width, base: address.id, offset: 0 }
+    }
+
+    fn below(&self, base: Value) -> Value {
+        let latest = self.draft.borrow().below.filter(|&(of, _)| of == base);
+        let lower = latest.map_or_else(|| (self.val(base) - BELOW).id, |(_, lower)| lower);
+        self.draft.borrow_mut().below = Some((base, lower));
+        lower
     }
 
     pub(super) fn type_of(&self, value: Value) -> Type {

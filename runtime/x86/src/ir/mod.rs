@@ -241,6 +241,18 @@ impl Block {
         self.ops.iter().any(|op| matches!(op, Op::BailIf(_)))
     }
 
+    /// The fixed address of the pointer that the block's indirect jump goes through, as a PLT's does.
+    pub fn jump_pointer(&self) -> Option<u64> {
+        let Exit::IndirectJump(target) = self.exit else { return None };
+        let Op::Load(Access { base, offset: 0, .. }) = self.ops[target.index()] else { return None };
+        if let Op::Address(pointer) = self.ops[base.index()] { Some(pointer) } else { None }
+    }
+
+    /// Whether the block does nothing but load its jump's target.
+    pub fn only_jumps(&self) -> bool {
+        self.writes() == VarSet::NONE && self.ops.iter().filter(|op| op.has_effect()).count() == 1
+    }
+
     pub fn last_instruction(&self) -> u64 {
         self.instructions.last().map_or(self.start, |&(address, _)| address)
     }

@@ -3,7 +3,8 @@
 //! What is known about an address belongs to its range and goes with it, so that a library loaded
 //! where another was starts afresh.
 
-use super::image::{self, Image};
+use super::compiler::{Compiler, care, threshold};
+use super::image::Image;
 use super::{ImagePool, lock};
 use crate::Memory;
 use crate::emit::Care;
@@ -124,23 +125,32 @@ impl CodeMap {
         Some(self.pool.image(start, bytes, CodeKind::Writable, mode))
     }
 
+    /// Changes whenever a compiled function is replaced by a better one.
+    pub(super) fn replacements(&self) -> u64 {
+        self.pool.tiering.replacements.load(Ordering::Relaxed)
+    }
+
+    fn compiler(&self) -> &dyn Compiler {
+        &*self.pool.tiering.compiler
+    }
+
     pub(super) fn call_depth(&self) -> u32 {
-        self.pool.compiler.embedding().call_depth()
+        self.compiler().embedding().call_depth()
     }
 
     pub(super) fn threshold(&self, mode: FloatMode) -> u32 {
-        image::threshold(&*self.pool.compiler, mode)
+        threshold(self.compiler(), mode)
     }
 
     pub(super) fn checks_alignment(&self) -> bool {
-        self.pool.compiler.exact_faults()
+        self.compiler().exact_faults()
     }
 
     /// Whether the thread's state is complete when the function for this address traps on memory.
     pub fn has_exact_faults(&self, entry: u64) -> bool {
         let areas = lock(&self.areas);
         let area = areas.range(..=entry).next_back().filter(|(_, area)| entry < area.end);
-        area.is_some_and(|(_, area)| image::care(&*self.pool.compiler, area.kind) != Care::Fast)
+        area.is_some_and(|(_, area)| care(self.compiler(), area.kind) != Care::Fast)
     }
 
     /// How many of the `wanted` bytes from `address` on can be run, across neighbouring ranges.

@@ -5,12 +5,12 @@
 //! is over. A wrong guess, after a `longjmp` say, costs time and nothing else; see [`crate::abi`].
 
 use super::code_map::CodeMap;
-use super::image::Function;
+use super::site::{Function, Way};
 use super::thread_cache::{Entry, ThreadCache};
-use crate::abi::{Service, ThreadState};
+use crate::abi::{Service, ThreadState, reentry};
 use crate::float_mode::FloatMode;
 use crate::interpret::Transfer;
-use crate::{Event, Exception, Memory};
+use crate::{Event, Exception, Gpr, Memory};
 use std::mem::{replace, take};
 
 /// What a nested dispatcher counts as.
@@ -50,6 +50,10 @@ pub struct Core<'a, M> {
 #[derive(Default)]
 pub struct Dispatcher {
     cache: ThreadCache,
+    /// A key for each entry in use in the thread's lookup table.
+    linked: Vec<u64>,
+    /// The [`CodeMap::replacements`] that the table is up to date with.
+    replacements: u64,
     values: Vec<u128>,
     stopping: bool,
     /// The depth at which the innermost dispatcher enters emitted code.
@@ -100,7 +104,7 @@ pub fn serve(env: &mut impl Environment, service: Service, rip: u64, depth: u32)
         state.cpu.rip = rip;
     }
     if let outdated @ 1.. = take(&mut state.outdated) {
-        state.remember(outdated ^ dispatcher.mode.tag(), 0);
+        state.forget(outdated ^ dispatcher.mode.tag());
         dispatcher.cache.retire(outdated, dispatcher.mode);
     }
     match service {
@@ -148,7 +152,7 @@ fn step(env: &mut impl Environment, arrival: Arrival) -> Arrival {
         Arrival::ForInterpreter => (false, None),
     };
     if may_enter && let Some(slot) = state.slot(rip ^ mode.tag()) {
-        return enter(env, slot, rip, mode);
+        return enter(env, slot, rip, 0, mode);
     }
     let (program, image) = match dispatcher.cache.get(rip, mode, code, memory) {
         None => (None, None),
@@ -157,8 +161,22 @@ fn step(env: &mut impl Environment, arrival: Arrival) -> Arrival {
             return Arrival::By(Transfer::Return);
         }
         Some(Entry::Image(image, site)) => {
-            if may_enter && let Some(&function) = site.function.get() {
-                return link_and_enter(env, function, rip, mode);
+            match site.way().filter(|_| may_enter) {
+                Some(Way { function, switch: None, .. }) => {
+                    return link_and_enter(env, function, rip, mode);
+                }
+                // The switch charges a tick, which is given back, and must not end the time slice.
+                Some(Way { function, switch: Some((entry, switch)), .. })
+                    if state.cpu.ticks > 0 && dispatcher.depth > 0 =>
+                {
+                    let Some(slot) = env.slot(function) else { return Arrival::ForInterpreter };
+                    env.core().state.cpu.ticks += 1;
+                    return enter(env, slot, entry, reentry(switch), mode);
+                }
+                _ => {}
+            }
+            if state.missed_target == rip {
+                image.note_jump(state.missed_jump, take(&mut state.missed_target), state.cpu[Gpr::Rsp]);
             }
             counted.inspect(|&how| image.warm(site, rip, how));
             (image.program(site, rip), Some(&*image))
@@ -178,8 +196,8 @@ fn step(env: &mut impl Environment, arrival: Arrival) -> Arrival {
         || Exception::Fetch(rip + code.executable_length(rip, LONGEST_INSTRUCTION)).into();
     let outcome = program.ok_or_else(cannot_fetch).and_then(|program| {
         let transfer = program.run(&mut state.cpu, memory, &mut dispatcher.values)?;
-        if let (Transfer::Indirect, Some(image)) = (transfer, image) {
-            image.note_jump(program.last_instruction(), state.cpu.rip);
+        if let Some(image) = image.filter(|_| program.may_switch) {
+            image.note_jump(program.last_instruction(), state.cpu.rip, state.cpu[Gpr::Rsp]);
         }
         Ok(transfer)
     });
@@ -203,14 +221,17 @@ fn link_and_enter(
     mode: FloatMode,
 ) -> Arrival {
     let Some(slot) = env.slot(function) else { return Arrival::ForInterpreter };
-    env.core().state.remember(rip ^ mode.tag(), slot);
-    enter(env, slot, rip, mode)
+    let (Core { state, dispatcher, .. }, key) = (env.core(), rip ^ mode.tag());
+    if state.remember(key, slot) {
+        dispatcher.linked.push(key);
+    }
+    enter(env, slot, rip, 0, mode)
 }
 
-fn enter(env: &mut impl Environment, slot: u32, rip: u64, mode: FloatMode) -> Arrival {
+fn enter(env: &mut impl Environment, slot: u32, entry: u64, reentry: u32, mode: FloatMode) -> Arrival {
     let dispatcher = env.core().dispatcher;
     let (depth, outer) = (dispatcher.depth, replace(&mut dispatcher.mode, mode));
-    let next = env.enter(slot, rip, depth);
+    let next = env.enter(slot, entry, depth | reentry);
     let Core { state, dispatcher, .. } = env.core();
     dispatcher.mode = outer;
     let handed_back = take(&mut dispatcher.handed_back);
@@ -227,8 +248,10 @@ fn raise(env: &mut impl Environment, event: Event) {
     refresh(env.core());
 }
 
-fn refresh(core: Core<impl Memory>) {
-    if core.dispatcher.cache.refresh(core.code) {
-        core.state.forget_all();
+fn refresh(Core { state, dispatcher, code, .. }: Core<impl Memory>) {
+    let replacements = code.replacements();
+    let has_better = replace(&mut dispatcher.replacements, replacements) != replacements;
+    if dispatcher.cache.refresh(code) || has_better {
+        dispatcher.linked.drain(..).for_each(|key| state.forget(key));
     }
 }

@@ -1,86 +1,40 @@
 //! A copy of a range of code, with everything that has been learned about it.
 
 use super::code_map::CodeKind;
+use super::compiler::{Compiler, care, threshold};
+use super::growth::{Growth, Verdict};
 use super::lock;
-use crate::abi::Embedding;
-use crate::emit::{Care, Code, Profile, Translation, Translator};
+use super::site::{Function, ModuleId, Site, Way};
+use crate::emit::{Code, Outline, Profile, Translation, Translator};
 use crate::float_mode::FloatMode;
 use crate::interpret::{Program, Transfer};
 use crate::lift::{Manner, Tier, lift_block};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 /// Keeps one module's compilation short, so that the next hot spot does not wait long.
-const MAX_MODULE_BLOCKS: usize = 4000;
-const MAX_JUMP_TARGETS: usize = 512;
+const MODULE_INSTRUCTIONS: u32 = 8000;
 
 /// Only programs that are not position-independent are mapped below this.
 const FIXED_ADDRESSES: u64 = 0x1000_0000;
 
-/// The host's half of tiering. Whether and when it compiles never changes what a guest does.
-pub trait Compiler: Send + Sync {
-    /// How often a function or a loop runs in the interpreter before it is worth compiling.
-    /// Zero stands for never.
-    fn threshold(&self) -> u32;
-
-    /// Whether bad accesses must reach the guest's handler even from a file's compiled code, and
-    /// misaligned SSE operands must fault.
-    fn exact_faults(&self) -> bool;
-
-    fn embedding(&self) -> Embedding {
-        Embedding::Native
-    }
-
-    /// The image is about to run for the first time: [`Image::install`] what is cached for it.
-    fn load(&self, image: &Image);
-
-    /// The image has hot code: call [`Image::translate`], now or on another thread.
-    fn request(&self, image: Arc<Image>);
-}
-
-pub(super) fn threshold(compiler: &dyn Compiler, mode: FloatMode) -> u32 {
-    if mode.can_be_compiled() { compiler.threshold() } else { 0 }
-}
-
-/// A JIT's code leaves its null checks to the processor, so there a bad access is routine.
-pub(super) fn care(compiler: &dyn Compiler, kind: CodeKind) -> Care {
-    match kind {
-        CodeKind::File if !compiler.exact_faults() => Care::Fast,
-        CodeKind::Writable => Care::Verified,
-        _ => Care::ExactFaults,
-    }
-}
-
-/// The host's name for a compiled module.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct ModuleId(pub u32);
-
-/// A compiled function: the one for `entries[index]` of its module's [`Translation`].
-#[derive(Clone, Copy, Debug)]
-pub struct Function {
-    pub module: ModuleId,
-    pub index: u32,
-}
-
-/// An address at which the dispatcher has entered the image.
-#[derive(Default)]
-pub(super) struct Site {
-    program: OnceLock<Option<Program>>,
-    pub function: OnceLock<Function>,
-    heat: AtomicU32,
-    called: AtomicBool,
+/// What the images of a run have in common.
+pub(super) struct Tiering {
+    pub compiler: Arc<dyn Compiler>,
+    /// Counts the times that a function was replaced.
+    pub replacements: AtomicU64,
 }
 
 #[derive(Default)]
 struct Knowledge {
-    sites: FxHashMap<u64, Arc<Site>>,
-    profile: Profile,
-    /// Sites that wait to be translated, and how they were reached.
+    growth: Growth,
+    /// Functions from an earlier run. Most runs translate nothing, and never need to read these.
+    unread: Vec<Outline>,
+    /// Sites that wait to be judged, and how they were reached.
     hot: Vec<(u64, Transfer)>,
-    /// Blocks in the middle of a translated function that have not yet asked for one of their own.
-    covered: FxHashSet<u64>,
 }
 
 pub struct Image {
@@ -90,7 +44,8 @@ pub struct Image {
     kind: CodeKind,
     mode: FloatMode,
     threshold: u32,
-    compiler: Arc<dyn Compiler>,
+    tiering: Arc<Tiering>,
+    sites: Mutex<FxHashMap<u64, Arc<Site>>>,
     knowledge: Mutex<Knowledge>,
 }
 
@@ -100,12 +55,14 @@ impl Image {
         bytes: Arc<[u8]>,
         kind: CodeKind,
         mode: FloatMode,
-        compiler: Arc<dyn Compiler>,
+        tiering: Arc<Tiering>,
     ) -> Arc<Image> {
-        let (threshold, knowledge) = (threshold(&*compiler, mode), Mutex::default());
-        let image = Arc::new(Image { address, bytes, kind, mode, threshold, compiler, knowledge });
+        let threshold = threshold(&*tiering.compiler, mode);
+        let (sites, knowledge) = Default::default();
+        let image = Image { address, bytes, kind, mode, threshold, tiering, sites, knowledge };
+        let image = Arc::new(image);
         if mode.can_be_compiled() {
-            image.compiler.load(&image);
+            image.tiering.compiler.load(&image);
         }
         image
     }
@@ -115,14 +72,14 @@ impl Image {
             address: self.address,
             bytes: &self.bytes,
             fixed: self.address < FIXED_ADDRESSES || !self.is_from_file(),
-            care: care(&*self.compiler, self.kind),
+            care: care(&*self.tiering.compiler, self.kind),
             mode: self.mode,
-            embedding: self.compiler.embedding(),
+            embedding: self.tiering.compiler.embedding(),
         }
     }
 
     pub(super) fn range(&self) -> Range<u64> {
-        self.address..self.address + self.bytes.len() as u64
+        self.code().range()
     }
 
     /// Whether a later run is likely to meet the same code.
@@ -130,62 +87,104 @@ impl Image {
         self.kind == CodeKind::File
     }
 
-    /// Makes a module's functions available to every thread.
-    pub fn install(&self, module: ModuleId, entries: &[u32]) {
-        for (index, &entry) in (0..).zip(entries) {
-            let site = self.site(self.address + u64::from(entry));
-            site.function.get_or_init(|| Function { module, index });
+    /// Makes the functions of a module from an earlier run available to every thread.
+    pub fn install(&self, module: ModuleId, outlines: Vec<Outline>) {
+        self.offer(module, &outlines);
+        lock(&self.knowledge).unread.extend(outlines);
+    }
+
+    fn offer(&self, module: ModuleId, outlines: &[Outline]) {
+        let address = |offset: u32| self.address + u64::from(offset);
+        let mut has_replaced = false;
+        for (index, outline) in (0..).zip(outlines) {
+            let (function, entry) = (Function { module, index }, address(outline.entry));
+            let way = Way { function, switch: None, rank: outline.rank() };
+            for (number, switch) in outline.switches.iter().enumerate() {
+                let way = Way { switch: Some((entry, number)), ..way };
+                for &case in switch.cases.iter().filter(|_| switch.is_way_in) {
+                    has_replaced |= self.site(address(case)).offer(way);
+                }
+            }
+            has_replaced |= self.site(entry).offer(way);
         }
+        self.tiering.replacements.fetch_add(has_replaced.into(), Relaxed);
+    }
+
+    /// The knowledge, with what earlier runs have left.
+    fn whole_knowledge(&self) -> MutexGuard<'_, Knowledge> {
+        let mut knowledge = lock(&self.knowledge);
+        let mut unread = std::mem::take(&mut knowledge.unread);
+        unread.sort_by_key(Outline::rank);
+        unread.iter().for_each(|outline| knowledge.growth.learn(self.address, outline));
+        knowledge
     }
 
     /// Translates the hot code into modules, and installs those that `compile` accepts.
     pub fn translate(&self, mut compile: impl FnMut(&Translation) -> Option<ModuleId>) {
-        let (mut hot, profile) = {
-            let mut knowledge = lock(&self.knowledge);
-            (std::mem::take(&mut knowledge.hot), knowledge.profile.clone())
+        let (mut hot, mut profile) = {
+            let mut knowledge = self.whole_knowledge();
+            (std::mem::take(&mut knowledge.hot), knowledge.growth.profile.clone())
+        };
+        let mut finish = |translator: Translator| {
+            let translation = translator.finish();
+            if !translation.outlines.is_empty()
+                && let Some(module) = compile(&translation)
+            {
+                self.offer(module, &translation.outlines);
+            }
         };
         // Functions go first and loops next, since they are likely to contain the rest.
         hot.sort_by_key(|&(_, how)| (how != Transfer::Call, how != Transfer::Backward));
-        let mut hot = hot.into_iter().map(|(address, _)| address).peekable();
-        let mut deferred = Vec::new();
-        while hot.peek().is_some() {
-            let mut translator = Translator::new(self.code(), &profile);
-            let mut size = 0;
-            while size < MAX_MODULE_BLOCKS
-                && let Some(entry) = hot.next()
-            {
-                if !profile.functions.contains(&entry)
-                    && lock(&self.knowledge).covered.remove(&entry)
-                {
-                    deferred.push(entry);
-                    continue;
+        let (mut translator, mut waiting) = (Translator::new(self.code()), Vec::new());
+        let mut large = BTreeSet::new();
+        for (address, how) in hot.into_iter().filter(|&(at, _)| self.site(at).way().is_none()) {
+            let mut knowledge = lock(&self.knowledge);
+            let entry = match knowledge.growth.judge(address, how) {
+                Verdict::Translate => Some(address),
+                Verdict::Grow(entry) if !knowledge.growth.is_large(entry) => Some(entry),
+                Verdict::Grow(entry) => {
+                    large.insert(entry);
+                    None
                 }
-                let blocks = translator.add(entry);
-                size += blocks.len();
-                let inner = blocks.into_iter().filter(|block| !deferred.contains(block));
-                lock(&self.knowledge).covered.extend(inner);
-            }
-            let translation = translator.finish();
-            if size > 0
-                && let Some(module) = compile(&translation)
-            {
-                self.install(module, &translation.entries);
+                Verdict::Wait => None,
+            };
+            drop(knowledge);
+            waiting.extend((entry != Some(address)).then_some(address));
+            entry.inspect(|&entry| self.add(&mut translator, entry, &mut profile));
+            if translator.instructions() >= MODULE_INSTRUCTIONS {
+                finish(std::mem::replace(&mut translator, Translator::new(self.code())));
             }
         }
-        // These were hot only because the function around them was slow. One that gets hot again is
-        // in a call that goes on and on, and needs a way in of its own.
-        deferred.into_iter().for_each(|entry| self.site(entry).heat.store(0, Relaxed));
+        finish(translator);
+        // A large function has a module to itself, which is dropped whole when it grows again.
+        for entry in large {
+            let mut translator = Translator::new(self.code());
+            let mut profile = lock(&self.knowledge).growth.profile.clone();
+            self.add(&mut translator, entry, &mut profile);
+            finish(translator);
+        }
+        waiting.into_iter().for_each(|address| self.site(address).heat.store(0, Relaxed));
+    }
+
+    fn add(&self, translator: &mut Translator, entry: u64, profile: &mut Profile) {
+        let Some(outline) = translator.add(entry, profile) else { return };
+        let growth = &mut lock(&self.knowledge).growth;
+        growth.learn(self.address, outline);
+        for &jump in outline.switches.iter().flat_map(|switch| &switch.jumps) {
+            let from = self.address + u64::from(jump);
+            profile.jumps.insert(from, growth.profile.jumps[&from].clone());
+        }
     }
 
     pub(super) fn site(&self, address: u64) -> Arc<Site> {
-        lock(&self.knowledge).sites.entry(address).or_default().clone()
+        lock(&self.sites).entry(address).or_default().clone()
     }
 
     /// There is none for an instruction that runs past the image's end.
     pub(super) fn program<'s>(&self, site: &'s Site, address: u64) -> Option<&'s Program> {
-        let code = &self.bytes[(address - self.address) as usize..];
         let lift = || {
-            lock(&self.knowledge).profile.executed.insert(address);
+            lock(&self.knowledge).growth.profile.executed.insert(address);
+            let code = &self.bytes[(address - self.address) as usize..];
             let manner = Manner { tier: Tier::Interpreted, mode: self.mode, is_writable: false };
             lift_block(code, address, manner, |_| false).map(Program::new)
         };
@@ -196,7 +195,7 @@ impl Image {
     pub(super) fn warm(self: &Arc<Self>, site: &Site, address: u64, how: Transfer) {
         if how == Transfer::Call && !site.called.load(Relaxed) {
             site.called.store(true, Relaxed);
-            lock(&self.knowledge).profile.functions.insert(address);
+            lock(&self.knowledge).growth.profile.functions.insert(address);
         }
         if site.heat.load(Relaxed) < self.threshold
             && site.heat.fetch_add(1, Relaxed) + 1 == self.threshold
@@ -207,7 +206,7 @@ impl Image {
                 hot.len() == 1
             };
             if first {
-                self.compiler.request(self.clone());
+                self.tiering.compiler.request(self.clone());
             }
         }
     }
@@ -215,21 +214,18 @@ impl Image {
     /// Asks for one function of an image that was made for the purpose.
     pub(super) fn request_one(self: Arc<Self>, address: u64, how: Transfer, profile: Profile) {
         let mut knowledge = lock(&self.knowledge);
-        (knowledge.hot, knowledge.profile) = (vec![(address, how)], profile);
+        (knowledge.hot, knowledge.growth.profile) = (vec![(address, how)], profile);
         drop(knowledge);
-        self.compiler.request(self.clone());
+        self.tiering.compiler.request(self.clone());
     }
 
-    pub(super) fn note_jump(&self, from: u64, to: u64) {
-        if !self.range().contains(&to) {
-            return;
-        }
-        let mut knowledge = lock(&self.knowledge);
-        let targets = knowledge.profile.jump_targets.entry(from).or_default();
-        if let Err(position) = targets.binary_search(&to)
-            && targets.len() < MAX_JUMP_TARGETS
-        {
-            targets.insert(position, to);
+    /// Notes where an indirect jump has gone, unless it looks like a tail call: far, and with the
+    /// stack aligned as it is at a function's entry.
+    pub(super) fn note_jump(&self, from: u64, to: u64, stack_pointer: u64) {
+        const NEAR: u64 = 8 << 10;
+        let is_case = from.abs_diff(to) < NEAR || stack_pointer % 16 != 8;
+        if is_case && self.range().contains(&from) && self.range().contains(&to) {
+            lock(&self.knowledge).growth.note_jump(from, to);
         }
     }
 }

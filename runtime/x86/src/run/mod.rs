@@ -1,14 +1,19 @@
 //! Finds the code at an address, and runs it at the right tier.
 
 mod code_map;
+mod compiler;
 mod dispatch;
+mod growth;
 mod image;
 mod pool;
+mod site;
 mod thread_cache;
 
 pub use code_map::{CodeKind, CodeMap};
 pub use dispatch::{Core, Dispatcher, Environment, run, serve};
-pub use image::{Compiler, Function, Image, ModuleId};
+pub use compiler::Compiler;
+pub use image::Image;
+pub use site::{Function, ModuleId};
 pub use pool::ImagePool;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

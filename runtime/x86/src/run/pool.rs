@@ -4,7 +4,8 @@
 //! program that has libc in the same place, starts with all that has been lifted and compiled.
 
 use super::code_map::CodeKind;
-use super::image::{Compiler, Image};
+use super::compiler::Compiler;
+use super::image::{Image, Tiering};
 use super::lock;
 use crate::float_mode::FloatMode;
 use std::collections::VecDeque;
@@ -14,14 +15,15 @@ use std::sync::{Arc, Mutex};
 const MAX_BYTES: usize = 256 << 20;
 
 pub struct ImagePool {
-    pub(super) compiler: Arc<dyn Compiler>,
+    pub(super) tiering: Arc<Tiering>,
     /// The most recently wanted comes first.
     recent: Mutex<VecDeque<Arc<Image>>>,
 }
 
 impl ImagePool {
     pub fn new(compiler: Arc<dyn Compiler>) -> Arc<ImagePool> {
-        Arc::new(ImagePool { compiler, recent: Mutex::default() })
+        let tiering = Arc::new(Tiering { compiler, replacements: Default::default() });
+        Arc::new(ImagePool { tiering, recent: Mutex::default() })
     }
 
     pub(super) fn image(
@@ -31,7 +33,7 @@ impl ImagePool {
         kind: CodeKind,
         mode: FloatMode,
     ) -> Arc<Image> {
-        let new = |bytes| Image::new(address, bytes, kind, mode, self.compiler.clone());
+        let new = |bytes| Image::new(address, bytes, kind, mode, self.tiering.clone());
         if kind != CodeKind::File {
             return new(bytes);
         }

@@ -1,7 +1,8 @@
 //! One thread's private index of the code that it has run, which it reads without a lock.
 
 use super::code_map::{CodeMap, Found};
-use super::image::{Function, Image, Site};
+use super::image::Image;
+use super::site::{Function, Site};
 use crate::Memory;
 use crate::emit::Profile;
 use crate::float_mode::FloatMode;
@@ -119,7 +120,7 @@ fn fetch(address: u64, mode: FloatMode, code: &CodeMap, memory: &impl Memory) ->
         Found::Foreign => return Some(Entry::Foreign),
         Found::Image(image) => {
             let site = image.site(address);
-            if site.function.get().is_some() || image.program(&site, address).is_some() {
+            if site.way().is_some() || image.program(&site, address).is_some() {
                 return Some(Entry::Image(image, site));
             }
         }
@@ -140,7 +141,7 @@ impl Snapshot {
     }
 
     pub fn function(&self) -> Option<Function> {
-        self.site.as_ref()?.function.get().copied()
+        Some(self.site.as_ref()?.way()?.function)
     }
 
     /// Counts an arrival, and says whether the block has just become hot.

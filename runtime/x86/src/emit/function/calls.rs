@@ -1,0 +1,117 @@
+//! Goes to another function.
+
+use super::Emitter;
+use crate::emit::abi::{LOOKUP_ADDRESS, LOOKUP_MASK, LOOKUP_SLOT, Service};
+use crate::emit::body::{DEPTH, state};
+use crate::emit::code::Care;
+use crate::ir::Callee;
+use wasm_encoder::MemArg;
+
+/// Whether a call is the last thing that the function does.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Linkage {
+    Nested,
+    Tail,
+}
+
+impl Emitter<'_> {
+    /// Emits a `call`, and returns from this function too if the callee does not come back to `next`.
+    pub fn guest_call(&mut self, callee: Callee, next: u64) {
+        match callee {
+            Callee::Direct(stub) if let Some(pointer) = self.pointer_of(stub) => {
+                self.call_through(stub, pointer)
+            }
+            Callee::Direct(address) => {
+                self.charge_ticks(1);
+                self.call(address, Linkage::Nested);
+            }
+            Callee::Indirect(_) => {
+                self.body.wasm().local_set(self.target);
+                self.charge_ticks(1);
+                self.call_target(Linkage::Nested);
+            }
+        }
+        self.open_unless_at(next);
+        self.body.wasm().return_();
+        self.body.close();
+    }
+
+    /// Where the pointer is that a PLT stub jumps through, if this is one.
+    fn pointer_of(&self, stub: u64) -> Option<u64> {
+        let block = self.code.lift(stub, |_| false).filter(|_| self.code.care == Care::Fast)?;
+        block.jump_pointer().filter(|_| block.only_jumps())
+    }
+
+    /// Does what the stub would, unless its jump is the one to end the time slice.
+    fn call_through(&mut self, stub: u64, pointer: u64) {
+        let offset = self.body.access_base(pointer);
+        self.body.wasm().i64_load(MemArg { offset, align: 3, memory_index: 0 });
+        self.body.wasm().local_set(self.target);
+        self.open_if_short_of(2);
+        self.charge_ticks(-1);
+        self.body.code_address(stub);
+        self.body.wasm().local_set(self.target);
+        self.body.close();
+        self.call_target(Linkage::Nested);
+    }
+
+    pub fn call(&mut self, address: u64, linkage: Linkage) {
+        self.body.code_address(address);
+        let Some(&function) = self.neighbours.get(&address) else {
+            self.body.wasm().local_set(self.target);
+            return self.call_target(linkage);
+        };
+        self.pass_depth(linkage);
+        match linkage {
+            Linkage::Nested => self.body.wasm().call(function),
+            Linkage::Tail => self.body.wasm().return_call(function),
+        };
+    }
+
+    /// Calls the target's function if the lookup table has it, and otherwise slot 0.
+    pub fn call_target(&mut self, linkage: Linkage) {
+        let (target, probe) = (self.target, self.probe);
+        self.body.wasm().local_get(target);
+        self.pass_depth(linkage);
+        let mut wasm = self.body.wasm();
+        if let tag @ 1.. = self.code.mode.tag() {
+            wasm.local_get(target).i64_const(tag as i64).i64_xor().local_set(target);
+        }
+        wasm.local_get(target).i64_const(4).i64_shl().local_get(target).i64_xor().i32_wrap_i64();
+        wasm.i32_const(LOOKUP_MASK as i32).i32_and().local_tee(probe);
+        self.body.within_state().i32_load(state(LOOKUP_SLOT)).i32_const(0).local_get(probe);
+        let mut wasm = self.body.within_state();
+        wasm.i64_load(state(LOOKUP_ADDRESS)).local_get(target).i64_eq().select();
+        match linkage {
+            Linkage::Nested => wasm.call_indirect(0, 0),
+            Linkage::Tail => wasm.return_call_indirect(0, 0),
+        };
+    }
+
+    fn pass_depth(&mut self, linkage: Linkage) {
+        self.body.wasm().local_get(DEPTH);
+        if linkage == Linkage::Nested {
+            self.body.wasm().i32_const(1).i32_sub();
+        }
+    }
+
+    /// Takes an address from the stack. If it is not `expected`, opens an `if` and pushes it again.
+    fn open_unless_at(&mut self, expected: u64) {
+        self.body.wasm().local_tee(self.target);
+        self.body.code_address(expected);
+        self.body.wasm().i64_ne();
+        self.body.open_unlikely();
+        self.body.wasm().local_get(self.target);
+    }
+
+    pub fn resume_unless_at(&mut self, expected: u64) {
+        self.open_unless_at(expected);
+        self.resume();
+        self.body.close();
+    }
+
+    /// Leaves for the address on the stack, by way of the dispatcher.
+    pub fn resume(&mut self) {
+        self.body.wasm().local_get(DEPTH).return_call(Service::Resume as u32);
+    }
+}
