@@ -66,8 +66,9 @@ fn link(store: &mut Store<Data>) -> wasmtime::Result<Linkage> {
     });
     let pages = size_of::<ThreadState>().div_ceil(WASM_PAGE_SIZE) as u32;
     let state = wasmtime::Memory::new(&mut *store, MemoryType::new(pages, Some(pages)))?;
-    let resume = Ref::Func(Some(services[Service::Resume as usize]));
-    let table = Table::new(&mut *store, TableType::new(RefType::FUNCREF, 1, None), resume)?;
+    let resume = services[Service::Resume as usize];
+    let ty = TableType::new(RefType::new(true, resume.ty(&*store).into()), 1, None);
+    let table = Table::new(&mut *store, ty, resume.into())?;
 
     let mut imports = services.map(Extern::from).to_vec();
     imports.extend([

@@ -87,8 +87,6 @@ const LOOKUP_ENTRIES: usize = 1 << 16;
 /// An entry's offset in the lookup table is `(address << 4 ^ address) & LOOKUP_MASK`.
 pub(crate) const LOOKUP_MASK: u64 = (LOOKUP_ENTRIES as u64 - 1) << 4;
 pub(crate) const OUTDATED: usize = offset_of!(ThreadState, outdated);
-pub(crate) const MISSED_JUMP: usize = offset_of!(ThreadState, missed_jump);
-pub(crate) const MISSED_TARGET: usize = offset_of!(ThreadState, missed_target);
 pub(crate) const LOOKUP_ADDRESS: usize = offset_of!(ThreadState, lookup);
 pub(crate) const LOOKUP_SLOT: usize = LOOKUP_ADDRESS + offset_of!(LookupEntry, slot);
 
@@ -99,15 +97,22 @@ struct LookupEntry {
     slot: u32,
 }
 
+/// The latest indirect jump that left its function.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub(crate) struct Miss {
+    pub entry: u64,
+    pub jump: u64,
+    pub target: u64,
+}
+
 /// The contents of a thread's own memory. All zeros, like every other bit pattern, is a valid value.
 #[repr(C)]
 pub struct ThreadState {
     pub cpu: Cpu,
     /// The entry of a function that has just found its code changed, or zero.
     pub(crate) outdated: u64,
-    /// The latest indirect jump that left its function, and where it went.
-    pub(crate) missed_jump: u64,
-    pub(crate) missed_target: u64,
+    pub(crate) miss: Miss,
     /// A direct-mapped cache from guest addresses, tagged with a float mode, to slots of the function table.
     lookup: [LookupEntry; LOOKUP_ENTRIES],
 }

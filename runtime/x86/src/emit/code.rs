@@ -3,7 +3,7 @@
 use super::abi::Embedding;
 use crate::float_mode::FloatMode;
 use crate::ir::Block;
-use crate::lift::{Manner, Tier, lift_block};
+use crate::lift::{Manner, Repeatable, Tier, lift_block};
 use std::ops::Range;
 
 /// Machine code, the address at which it is mapped, and how it is to be translated.
@@ -47,9 +47,29 @@ impl Code<'_> {
     }
 
     pub(super) fn lift(&self, address: u64, stop_at: impl Fn(u64) -> bool) -> Option<Block> {
+        self.lift_after(None, address, stop_at)
+    }
+
+    pub(super) fn lift_after(
+        &self,
+        compared: Option<Repeatable>,
+        address: u64,
+        stop_at: impl Fn(u64) -> bool,
+    ) -> Option<Block> {
         let offset = usize::try_from(address.checked_sub(self.address)?).ok()?;
         let tier = if self.care == Care::Fast { Tier::Emitted } else { Tier::Restartable };
-        let manner = Manner { tier, mode: self.mode, is_writable: self.care == Care::Verified };
+        let is_writable = self.care == Care::Verified;
+        let manner = Manner { tier, mode: self.mode, is_writable, compared };
         lift_block(self.bytes.get(offset..)?, address, manner, stop_at)
+    }
+
+    /// If a linker's PLT has a stub at this address, where the pointer is that it jumps through.
+    /// A stub may lead to the dynamic linker, so no flag can be passed through one.
+    pub(super) fn plt_pointer(&self, address: u64) -> Option<u64> {
+        let block = self.lift(address, |_| false).filter(|_| self.care == Care::Fast)?;
+        let padding = &self.bytes[(block.end - self.address) as usize..];
+        // The `push` of lazy binding, or the `nop` that rounds a stub's size up.
+        let is_plt = matches!(padding, [0x68, ..] | [0x66, 0x90, ..] | [0x0f, 0x1f, 0x44, ..] | [0x66, 0x0f, 0x1f, 0x44, ..]);
+        block.jump_pointer().filter(|_| is_plt && address.is_multiple_of(8) && block.only_jumps())
     }
 }

@@ -117,6 +117,7 @@ fn look_ahead(code: Code, start: u64) -> VarSet {
         let unwritten = unwritten.without(block.writes());
         match block.exit {
             _ if unwritten == VarSet::NONE => {}
+            Exit::IndirectJump(_) if code.plt_pointer(address).is_some() => {}
             Exit::Call(Callee::Direct(target)) => paths.push((target, unwritten)),
             Exit::Jump(_) | Exit::Branch { .. } => {
                 paths.extend(edges(&block).map(|edge| (edge.target, unwritten)));

@@ -27,7 +27,7 @@ use region::Region;
 use rustc_hash::FxHashMap;
 use wasm_encoder::{
     BranchHints, CodeSection, ConstExpr, ElementSection, Elements, EntityType, FunctionSection,
-    GlobalType, ImportSection, IndirectNameMap, MemoryType, Module, NameMap, NameSection, RefType,
+    GlobalType, HeapType, ImportSection, IndirectNameMap, MemoryType, Module, NameMap, NameSection, RefType,
     TableType, TypeSection, ValType,
 };
 
@@ -94,7 +94,9 @@ impl<'a> Translator<'a> {
         let mut types = TypeSection::new();
         types.ty().function([ValType::I64, ValType::I32], [ValType::I64]);
         let mut elements = ElementSection::new();
-        elements.active(None, &ConstExpr::global_get(0), Elements::Functions(indices.into()));
+        let references = indices.into_iter().map(ConstExpr::ref_func).collect();
+        let references = Elements::Expressions(element_type(code.embedding), references);
+        elements.active(Some(0), &ConstExpr::global_get(0), references);
         let mut name_section = NameSection::new();
         name_section.functions(&names);
         name_section.locals(&locals);
@@ -110,6 +112,14 @@ impl<'a> Translator<'a> {
     }
 }
 
+/// A typed table saves checking the type at each call, but JavaScript cannot make one.
+fn element_type(embedding: Embedding) -> RefType {
+    match embedding {
+        Embedding::Native => RefType { nullable: true, heap_type: HeapType::Concrete(0) },
+        Embedding::Page => RefType::FUNCREF,
+    }
+}
+
 fn imports(embedding: Embedding) -> ImportSection {
     let memory = |bytes: u64, guest| MemoryType {
         minimum: bytes.div_ceil(WASM_PAGE),
@@ -119,7 +129,7 @@ fn imports(embedding: Embedding) -> ImportSection {
         page_size_log2: None,
     };
     let table = TableType {
-        element_type: RefType::FUNCREF,
+        element_type: element_type(embedding),
         table64: false,
         minimum: 1,
         maximum: None,

@@ -1,36 +1,28 @@
 //! What is known about code that has run. It shapes functions, and never changes what they do.
 
-use crate::ir::Block;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// What the interpreter has seen.
 #[derive(Clone, Default)]
 pub(crate) struct Profile {
     /// Addresses that were called. A jump to one is a tail call.
     pub functions: FxHashSet<u64>,
     /// Where blocks have started.
     pub executed: FxHashSet<u64>,
-    /// By the address of each indirect jump.
-    pub jumps: FxHashMap<u64, Jump>,
-}
-
-#[derive(Clone, Default)]
-pub(crate) struct Jump {
-    /// Where it has gone, in order of address.
-    pub targets: Vec<u64>,
-    /// The entry of the translated function that has its cases.
-    pub owner: Option<u64>,
+    /// Where each indirect jump has gone, in order of address.
+    pub jump_targets: FxHashMap<u64, Vec<u64>>,
+    /// The entries of translated functions that can be entered at a switch, and those switches' cases.
+    pub interpreters: FxHashSet<u64>,
+    pub ways_in: FxHashSet<u64>,
 }
 
 impl Profile {
-    /// The targets of a block's indirect jump that belong in the function for `entry`.
+    /// The targets of an indirect jump that belong in the function for `entry`.
     ///
-    /// Each case of a big switch leads back to the switch. If every function that starts within an
-    /// interpreter took in all the cases, it would be translated many times over.
-    pub(super) fn cases(&self, block: &Block, entry: u64) -> &[u64] {
-        let may_own = |jump: &&Jump| {
-            jump.owner.is_none_or(|owner| owner == entry) || self.functions.contains(&entry)
-        };
-        self.jumps.get(&block.last_instruction()).filter(may_own).map_or(&[], |jump| &jump.targets)
+    /// Each case of an interpreter's switch leads back to the switch. If everything that starts
+    /// within it took in all the cases, it would be translated many times over.
+    pub fn cases(&self, jump: u64, entry: u64) -> &[u64] {
+        let targets = self.jump_targets.get(&jump).map_or(&[][..], Vec::as_slice);
+        let is_whole = self.functions.contains(&entry) || self.interpreters.contains(&entry);
+        if is_whole || !targets.iter().any(|it| self.ways_in.contains(it)) { targets } else { &[] }
     }
 }

@@ -1,6 +1,6 @@
 //! Finds the blocks that become one wasm function: what can be reached from an entry without a call.
 
-use super::code::Code;
+use super::code::{Care, Code};
 use super::profile::Profile;
 use crate::ir::{Block, Edge, Exit};
 use iced_x86::{FlowControl, Mnemonic};
@@ -57,7 +57,30 @@ impl Region {
             has_run.push(jumps.iter().any(|&jump| has_run[jump]));
         }
         let jumps = switches.into_iter().map(|switch| switch.jumps).collect();
-        (!blocks.is_empty()).then_some(Region { blocks, successors, has_run, jumps })
+        let mut region = Region { blocks, successors, has_run, jumps };
+        if code.care == Care::Fast {
+            region.repeat_comparisons(code);
+        }
+        (!region.blocks.is_empty()).then_some(region)
+    }
+
+    /// Lets a block that tests the flags of its only predecessor make that comparison itself.
+    fn repeat_comparisons(&mut self, code: Code) {
+        let mut arrivals = vec![0; self.nodes()];
+        (0..self.nodes()).flat_map(|node| self.nodes_after(node)).for_each(|to| arrivals[to] += 1);
+        for from in 0..self.blocks.len() {
+            let compared = self.blocks[from].compared;
+            for Successor { edge, node } in self.successors[from].clone() {
+                let is_only = |&to: &usize| to > 0 && arrivals[to] == 1 && !self.is_switch(to);
+                let Some(to) = node.filter(is_only) else { continue };
+                // The interpreter could take over at a call, a tick or a bail, and would need the flags.
+                let old = &self.blocks[to];
+                if compared.is_some() && !self.calls(from) && !edge.backward && !old.may_bail() {
+                    let new = code.lift_after(compared, old.start, |at| at == old.end);
+                    self.blocks[to] = new.expect("it has been lifted before");
+                }
+            }
+        }
     }
 
     pub fn entry(&self) -> u64 {
@@ -96,7 +119,7 @@ fn find_blocks(code: Code, entry: u64, profile: &Profile) -> (Vec<Block>, Vec<bo
         let Some(block) = code.lift(address, |at| seen.contains(&at)) else { continue };
         size += block.instructions.len();
         speculated += if has_run { 0 } else { block.instructions.len() };
-        let cases = profile.cases(&block, entry).iter().copied();
+        let cases = profile.cases(block.last_instruction(), entry).iter().copied();
         for target in edges(&block).map(|edge| edge.target).chain(cases) {
             if !profile.functions.contains(&target) && seen.insert(target) {
                 // The interpreter's blocks do not end where ours do, so it has no record of these.
@@ -125,7 +148,7 @@ fn find_switches(blocks: &[Block], entry: u64, profile: &Profile) -> Vec<Switch>
     for (index, block) in blocks.iter().enumerate() {
         let Exit::IndirectJump(_) = block.exit else { continue };
         let mut joined = Switch { jumps: vec![index], ..Switch::default() };
-        for &target in profile.cases(block, entry) {
+        for &target in profile.cases(block.last_instruction(), entry) {
             if let Some(&other) = switch_with.get(&target) {
                 joined.jumps.append(&mut switches[other].jumps);
                 joined.targets.append(&mut switches[other].targets);

@@ -76,7 +76,7 @@ fn any_bytes_give_a_valid_module() {
         profile.functions.insert(ADDRESS);
         for address in ADDRESS..ADDRESS + 200 {
             let targets = (ADDRESS..ADDRESS + 200).filter(|_| rng.u8(0..40) == 0);
-            profile.jumps.entry(address).or_default().targets = targets.collect();
+            profile.jump_targets.insert(address, targets.collect());
             profile.executed.insert(address);
         }
         translate(

@@ -2,7 +2,7 @@
 
 use super::{Access, AtomicOp, BinaryOp, Block, Exit, Op, Type, UnaryOp, Val, Value};
 use crate::Width;
-use crate::cpu::Var;
+use crate::cpu::{Var, VarSet};
 use crate::float_mode::FloatMode;
 use iced_x86::Instruction;
 use std::cell::RefCell;
@@ -60,13 +60,16 @@ impl Builder {
         draft.instructions.push((address, draft.ops.len()));
     }
 
-    pub fn end_instruction(&self) {
-        let draft = &mut *self.draft.borrow_mut();
+    /// Returns what the instruction wrote.
+    pub fn end_instruction(&self) -> VarSet {
+        let (draft, mut written) = (&mut *self.draft.borrow_mut(), VarSet::NONE);
         for index in 0..draft.pending.len() {
             let (var, value) = draft.pending[index];
             draft.append(Op::Set(var, value), Type::of_var(var));
+            written.insert(var);
         }
         draft.pending.clear();
+        written
     }
 
     /// Whether any operation of the current instruction is `wanted`.
@@ -89,7 +92,7 @@ impl Builder {
         let draft = &mut *self.draft.borrow_mut();
         let (ops, types) = (take(&mut draft.ops), take(&mut draft.types));
         let (instructions, screened) = (take(&mut draft.instructions), draft.screened);
-        Block { start, end, ops, types, instructions, screened, exit }
+        Block { start, end, ops, types, instructions, screened, compared: None, exit }
     }
 
     pub fn constant(&self, ty: Type, bits: u128) -> Val<'_> {

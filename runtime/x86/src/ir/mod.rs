@@ -15,6 +15,7 @@ pub(crate) use val::Val;
 
 use crate::Width;
 use crate::cpu::{Var, VarSet};
+use crate::lift::Repeatable;
 use iced_x86::Instruction;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -183,6 +184,8 @@ pub(crate) struct Block {
     pub instructions: Vec<(u64, usize)>,
     /// The first instruction, if the interpreter has to [screen](crate::special::screen) it.
     pub screened: Option<Instruction>,
+    /// What has set the flags at the block's end.
+    pub compared: Option<Repeatable>,
     pub exit: Exit,
 }
 

@@ -32,13 +32,7 @@ pub(super) fn lift(l: &Lifter) -> Option<()> {
         Not => _ = l.modify(l.place(0), AtomicOp::Xor, l.int(width(), -1)),
         Test => {
             let result = if l.same_register() { l.read(0) } else { l.read(0) & l.read(1) };
-            l.set_logic_flags(result, width());
-            // `test` with itself sets what `cmp` with zero does, AF being undefined.
-            l.comparison.set(Some(super::flags::Comparison::Integer(
-                result,
-                l.int(width(), 0),
-                width(),
-            )));
+            l.compare(result, l.int(width(), 0), width());
         }
         Clc => l.set_carry(l.int(W32, 0)),
         Stc => l.set_carry(l.int(W32, 1)),
@@ -88,5 +82,5 @@ fn exchange_and_add(l: &Lifter) {
 fn logic<'b>(l: &Lifter<'b>, op: AtomicOp, result: impl Fn(Val<'b>, Val<'b>) -> Val<'b>) {
     let b = l.read(1);
     let a = l.modify(l.place(0), op, b);
-    l.set_logic_flags(result(a, b), l.width(0));
+    l.compare(result(a, b), l.int(l.width(0), 0), l.width(0));
 }

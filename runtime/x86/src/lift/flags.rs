@@ -2,15 +2,48 @@
 
 use super::Lifter;
 use crate::Width::{self, *};
-use crate::cpu::Var;
+use crate::cpu::{Var, VarSet};
 use crate::ir::{BinaryOp, Type, UnaryOp, Val};
-use iced_x86::ConditionCode as Cc;
+use iced_x86::{ConditionCode as Cc, Instruction, OpKind};
 
 /// The two sides of a comparison. A branch that follows it compares them directly.
 #[derive(Clone, Copy)]
 pub(super) enum Comparison<'b> {
     Integer(Val<'b>, Val<'b>, Width),
     Float(Val<'b>, Val<'b>),
+}
+
+/// A comparison of registers and constants. Until one of its operands or a flag changes, it can be
+/// run again to no effect, which spares a later block from taking the flags apart.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Repeatable {
+    pub(super) instruction: Instruction,
+    depends_on: VarSet,
+}
+
+impl Repeatable {
+    /// What can be repeated after an instruction that wrote these variables.
+    pub(super) fn after(
+        earlier: Option<Repeatable>,
+        instruction: Instruction,
+        written: VarSet,
+    ) -> Option<Repeatable> {
+        use iced_x86::Mnemonic::*;
+        if !matches!(instruction.mnemonic(), Cmp | Test | Comiss | Comisd | Ucomiss | Ucomisd) {
+            return earlier.filter(|earlier| earlier.depends_on & written == VarSet::NONE);
+        }
+        let mut depends_on = VarSet::FLAGS;
+        for operand in 0..instruction.op_count() {
+            let register = instruction.op_register(operand);
+            match instruction.op_kind(operand) {
+                OpKind::Memory => return None,
+                OpKind::Register if register.is_xmm() => depends_on.insert(Var::xmm(register.number())),
+                OpKind::Register => depends_on.insert(Var::locate(register).0),
+                _ => {}
+            }
+        }
+        Some(Repeatable { instruction, depends_on })
+    }
 }
 
 /// CF and the bit beside it. Flipping both changes CF and keeps OF.
@@ -44,7 +77,10 @@ impl<'b> Lifter<'b> {
 
     /// Sets the flags as `cmp` does.
     pub fn compare(&self, a: Val<'b>, b: Val<'b>, width: Width) {
-        self.set_difference_flags(a, b, (a - b).truncate(width), width);
+        match b.known() {
+            Some(0) => self.set_logic_flags(a, width),
+            _ => self.set_difference_flags(a, b, (a - b).truncate(width), width),
+        }
         self.comparison.set(Some(Comparison::Integer(a, b, width)));
     }
 

@@ -14,8 +14,10 @@ mod sse_integer;
 mod sse_moves;
 mod sse_shuffles;
 
+pub(crate) use flags::Repeatable;
+
 use crate::float_mode::FloatMode;
-use crate::ir::{Block, Builder, Edge, Exit, Op, Val};
+use crate::ir::{Block, Builder, Edge, Exit, Op, Val, Value};
 use crate::{Width, special};
 use iced_x86::{Decoder, DecoderError, DecoderOptions, Instruction, Register};
 use std::cell::Cell;
@@ -49,6 +51,14 @@ pub(crate) struct Manner {
     pub mode: FloatMode,
     /// A store may change the next instruction, so it ends the block.
     pub is_writable: bool,
+    /// What has set the flags, however the block is reached.
+    pub compared: Option<Repeatable>,
+}
+
+impl Manner {
+    pub fn interpreted(mode: FloatMode, is_writable: bool) -> Manner {
+        Manner { tier: Tier::Interpreted, mode, is_writable, compared: None }
+    }
 }
 
 /// Each family lifts the instructions it knows, and answers `None` for the rest.
@@ -71,7 +81,7 @@ const FAMILIES: [fn(&Lifter) -> Option<()>; 11] = [
 pub(crate) fn lift_block(
     code: &[u8],
     start: u64,
-    Manner { tier, mode, is_writable }: Manner,
+    Manner { tier, mode, is_writable, mut compared }: Manner,
     stop_at: impl Fn(u64) -> bool,
 ) -> Option<Block> {
     let builder = Builder::new(mode);
@@ -81,8 +91,14 @@ pub(crate) fn lift_block(
         tier,
         instruction: Instruction::default(),
         comparison: Cell::new(None),
+        partial: Cell::new(None),
         exit: Cell::new(None),
     };
+    if let Some(repeated) = compared {
+        lifter.instruction = repeated.instruction;
+        FAMILIES.iter().find_map(|lift| lift(&lifter));
+        builder.end_instruction();
+    }
     let mut address = start;
     for count in 0..MAX_BLOCK_INSTRUCTIONS {
         if count > 0 && stop_at(address) {
@@ -111,17 +127,17 @@ pub(crate) fn lift_block(
             builder.drop_instruction();
             break;
         }
-        builder.end_instruction();
+        compared = Repeatable::after(compared, lifter.instruction, builder.end_instruction());
         address = lifter.instruction.next_ip();
         if let Some(exit) = lifter.exit.take() {
-            return Some(builder.finish(start, address, exit));
+            return Some(Block { compared, ..builder.finish(start, address, exit) });
         }
         if is_writable && builder.instruction_has(Op::writes_memory) && !lifter.writes_stack() {
             break;
         }
     }
     let onward = Exit::Jump(Edge { target: address, backward: false });
-    (address != start).then(|| builder.finish(start, address, onward))
+    (address != start).then(|| Block { compared, ..builder.finish(start, address, onward) })
 }
 
 /// The state of lifting one block, at one instruction.
@@ -131,6 +147,8 @@ struct Lifter<'b> {
     instruction: Instruction,
     /// What the flags describe, when they come from a comparison in this block.
     comparison: Cell<Option<flags::Comparison<'b>>>,
+    /// The latest write to part of a register: the part, its value, and the whole register's.
+    partial: Cell<Option<(Register, Val<'b>, Value)>>,
     exit: Cell<Option<Exit>>,
 }
 

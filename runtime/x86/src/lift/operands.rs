@@ -124,7 +124,10 @@ impl<'b> Lifter<'b> {
 
     pub fn read_register(&self, register: Register) -> Val<'b> {
         let (var, shift, width) = Var::locate(register);
-        (self.get(var) >> shift).truncate(width)
+        match self.partial.get() {
+            Some((part, value, whole)) if part == register && whole == self.get(var).id => value,
+            _ => (self.get(var) >> shift).truncate(width),
+        }
     }
 
     pub fn write_register(&self, register: Register, value: Val<'b>) {
@@ -134,6 +137,7 @@ impl<'b> Lifter<'b> {
         } else {
             let kept = self.get(var) & !((width.mask() as i64) << shift);
             self.set(var, kept | value.widen() << shift);
+            self.partial.set(Some((register, value, self.get(var).id)));
         }
     }
 

@@ -7,7 +7,7 @@
 use super::code_map::CodeMap;
 use super::site::{Function, Way};
 use super::thread_cache::{Entry, ThreadCache};
-use crate::abi::{Service, ThreadState, reentry};
+use crate::abi::{Miss, Service, ThreadState, reentry};
 use crate::float_mode::FloatMode;
 use crate::interpret::Transfer;
 use crate::{Event, Exception, Gpr, Memory};
@@ -161,6 +161,11 @@ fn step(env: &mut impl Environment, arrival: Arrival) -> Arrival {
             return Arrival::By(Transfer::Return);
         }
         Some(Entry::Image(image, site)) => {
+            if state.miss.target == rip {
+                let Miss { entry, jump, target } = take(&mut state.miss);
+                image.note_jump(jump, target, Some(entry), state.cpu[Gpr::Rsp]);
+            }
+            counted.inspect(|&how| image.warm(site, rip, how));
             match site.way().filter(|_| may_enter) {
                 Some(Way { function, switch: None, .. }) => {
                     return link_and_enter(env, function, rip, mode);
@@ -175,10 +180,6 @@ fn step(env: &mut impl Environment, arrival: Arrival) -> Arrival {
                 }
                 _ => {}
             }
-            if state.missed_target == rip {
-                image.note_jump(state.missed_jump, take(&mut state.missed_target), state.cpu[Gpr::Rsp]);
-            }
-            counted.inspect(|&how| image.warm(site, rip, how));
             (image.program(site, rip), Some(&*image))
         }
         Some(Entry::Snapshot(snapshot)) => {
@@ -197,7 +198,7 @@ fn step(env: &mut impl Environment, arrival: Arrival) -> Arrival {
     let outcome = program.ok_or_else(cannot_fetch).and_then(|program| {
         let transfer = program.run(&mut state.cpu, memory, &mut dispatcher.values)?;
         if let Some(image) = image.filter(|_| program.may_switch) {
-            image.note_jump(program.last_instruction(), state.cpu.rip, state.cpu[Gpr::Rsp]);
+            image.note_jump(program.last_instruction(), state.cpu.rip, None, state.cpu[Gpr::Rsp]);
         }
         Ok(transfer)
     });

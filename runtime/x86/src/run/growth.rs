@@ -89,36 +89,31 @@ impl Growth {
         self.claims.extend(blocks.map(|block| (address(block), Claim::Within { times_hot: 0 })));
         self.claims.extend(outline.exits.iter().map(|exit| (address(exit), Claim::ExitOf(entry))));
         for switch in &outline.switches {
-            // Every jump gets a case of the switch, and one all of them, so they will share it again.
+            // Every jump gets a case of the switch, and one gets all, so they will share it again.
             for (index, from) in switch.jumps.iter().map(address).enumerate() {
                 let cases = switch.cases.iter().take(if index == 0 { usize::MAX } else { 1 });
-                cases.for_each(|case| _ = self.add_target(from, address(case)));
-                let jump = self.profile.jumps.entry(from).or_default();
-                if jump.owner.is_none() || outline.is_called {
-                    jump.owner = Some(entry);
-                }
-                if jump.owner == Some(entry) {
-                    let is_new = |to: &&u64| switch.cases.binary_search(&((*to - base) as u32)).is_err();
-                    let missing = jump.targets.iter().filter(is_new);
-                    self.claims.extend(missing.map(|&to| (to, Claim::ExitOf(entry))));
-                }
+                cases.for_each(|case| self.note_jump(from, address(case), None));
+            }
+            if switch.is_way_in {
+                self.profile.interpreters.insert(entry);
+                self.profile.ways_in.extend(switch.cases.iter().map(address));
             }
         }
     }
 
-    pub fn note_jump(&mut self, from: u64, to: u64) {
-        if self.add_target(from, to)
-            && let Some(owner) = self.profile.jumps[&from].owner
+    /// `missed_by` is the entry of a translated function whose switch lacked the target.
+    pub fn note_jump(&mut self, from: u64, to: u64, missed_by: Option<u64>) {
+        let targets = self.profile.jump_targets.entry(from).or_default();
+        if let Err(place) = targets.binary_search(&to)
+            && targets.len() < MAX_JUMP_TARGETS
         {
-            self.claims.insert(to, Claim::ExitOf(owner));
+            targets.insert(place, to);
         }
-    }
-
-    /// Says whether the target is new.
-    fn add_target(&mut self, from: u64, to: u64) -> bool {
-        let targets = &mut self.profile.jumps.entry(from).or_default().targets;
-        let place = targets.binary_search(&to).err().filter(|_| targets.len() < MAX_JUMP_TARGETS);
-        place.inspect(|&place| targets.insert(place, to)).is_some()
+        if let Some(entry) = missed_by
+            && self.profile.cases(from, entry).binary_search(&to).is_ok()
+        {
+            self.claims.insert(to, Claim::ExitOf(entry));
+        }
     }
 
     pub fn is_large(&self, entry: u64) -> bool {

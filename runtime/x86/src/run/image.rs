@@ -8,7 +8,7 @@ use super::site::{Function, ModuleId, Site, Way};
 use crate::emit::{Code, Outline, Profile, Translation, Translator};
 use crate::float_mode::FloatMode;
 use crate::interpret::{Program, Transfer};
-use crate::lift::{Manner, Tier, lift_block};
+use crate::lift::{Manner, lift_block};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -121,10 +121,7 @@ impl Image {
 
     /// Translates the hot code into modules, and installs those that `compile` accepts.
     pub fn translate(&self, mut compile: impl FnMut(&Translation) -> Option<ModuleId>) {
-        let (mut hot, mut profile) = {
-            let mut knowledge = self.whole_knowledge();
-            (std::mem::take(&mut knowledge.hot), knowledge.growth.profile.clone())
-        };
+        let mut hot = std::mem::take(&mut self.whole_knowledge().hot);
         let mut finish = |translator: Translator| {
             let translation = translator.finish();
             if !translation.outlines.is_empty()
@@ -137,10 +134,11 @@ impl Image {
         hot.sort_by_key(|&(_, how)| (how != Transfer::Call, how != Transfer::Backward));
         let (mut translator, mut waiting) = (Translator::new(self.code()), Vec::new());
         let mut large = BTreeSet::new();
-        for (address, how) in hot.into_iter().filter(|&(at, _)| self.site(at).way().is_none()) {
+        for (address, how) in hot {
+            let is_compiled = self.site(address).way().is_some();
             let mut knowledge = lock(&self.knowledge);
             let entry = match knowledge.growth.judge(address, how) {
-                Verdict::Translate => Some(address),
+                Verdict::Translate => Some(address).filter(|_| !is_compiled),
                 Verdict::Grow(entry) if !knowledge.growth.is_large(entry) => Some(entry),
                 Verdict::Grow(entry) => {
                     large.insert(entry);
@@ -150,7 +148,7 @@ impl Image {
             };
             drop(knowledge);
             waiting.extend((entry != Some(address)).then_some(address));
-            entry.inspect(|&entry| self.add(&mut translator, entry, &mut profile));
+            entry.inspect(|&entry| self.add(&mut translator, entry));
             if translator.instructions() >= MODULE_INSTRUCTIONS {
                 finish(std::mem::replace(&mut translator, Translator::new(self.code())));
             }
@@ -159,21 +157,15 @@ impl Image {
         // A large function has a module to itself, which is dropped whole when it grows again.
         for entry in large {
             let mut translator = Translator::new(self.code());
-            let mut profile = lock(&self.knowledge).growth.profile.clone();
-            self.add(&mut translator, entry, &mut profile);
+            self.add(&mut translator, entry);
             finish(translator);
         }
         waiting.into_iter().for_each(|address| self.site(address).heat.store(0, Relaxed));
     }
 
-    fn add(&self, translator: &mut Translator, entry: u64, profile: &mut Profile) {
-        let Some(outline) = translator.add(entry, profile) else { return };
+    fn add(&self, translator: &mut Translator, entry: u64) {
         let growth = &mut lock(&self.knowledge).growth;
-        growth.learn(self.address, outline);
-        for &jump in outline.switches.iter().flat_map(|switch| &switch.jumps) {
-            let from = self.address + u64::from(jump);
-            profile.jumps.insert(from, growth.profile.jumps[&from].clone());
-        }
+        translator.add(entry, &growth.profile).inspect(|it| growth.learn(self.address, it));
     }
 
     pub(super) fn site(&self, address: u64) -> Arc<Site> {
@@ -185,7 +177,7 @@ impl Image {
         let lift = || {
             lock(&self.knowledge).growth.profile.executed.insert(address);
             let code = &self.bytes[(address - self.address) as usize..];
-            let manner = Manner { tier: Tier::Interpreted, mode: self.mode, is_writable: false };
+            let manner = Manner::interpreted(self.mode, false);
             lift_block(code, address, manner, |_| false).map(Program::new)
         };
         site.program.get_or_init(lift).as_ref()
@@ -221,11 +213,11 @@ impl Image {
 
     /// Notes where an indirect jump has gone, unless it looks like a tail call: far, and with the
     /// stack aligned as it is at a function's entry.
-    pub(super) fn note_jump(&self, from: u64, to: u64, stack_pointer: u64) {
+    pub(super) fn note_jump(&self, from: u64, to: u64, missed_by: Option<u64>, stack_pointer: u64) {
         const NEAR: u64 = 8 << 10;
         let is_case = from.abs_diff(to) < NEAR || stack_pointer % 16 != 8;
         if is_case && self.range().contains(&from) && self.range().contains(&to) {
-            lock(&self.knowledge).growth.note_jump(from, to);
+            lock(&self.knowledge).growth.note_jump(from, to, missed_by);
         }
     }
 }

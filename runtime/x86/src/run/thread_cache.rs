@@ -7,7 +7,7 @@ use crate::Memory;
 use crate::emit::Profile;
 use crate::float_mode::FloatMode;
 use crate::interpret::{Program, Transfer};
-use crate::lift::{Manner, Tier, lift_block};
+use crate::lift::{Manner, lift_block};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, hash_map};
 use std::sync::Arc;
@@ -128,7 +128,7 @@ fn fetch(address: u64, mode: FloatMode, code: &CodeMap, memory: &impl Memory) ->
     }
     let mut bytes = vec![0; code.executable_length(address, SNAPSHOT_SIZE as u64) as usize];
     memory.read(address, &mut bytes).ok()?;
-    let manner = Manner { tier: Tier::Interpreted, mode, is_writable: true };
+    let manner = Manner::interpreted(mode, true);
     let program = Program::new(lift_block(&bytes, address, manner, |_| false)?);
     let bytes = bytes[..(program.end() - address) as usize].into();
     Some(Entry::Snapshot(Box::new(Snapshot { program, bytes, heat: 0, setbacks: 0, site: None })))

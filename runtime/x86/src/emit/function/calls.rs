@@ -3,7 +3,6 @@
 use super::Emitter;
 use crate::emit::abi::{LOOKUP_ADDRESS, LOOKUP_MASK, LOOKUP_SLOT, Service};
 use crate::emit::body::{DEPTH, state};
-use crate::emit::code::Care;
 use crate::ir::Callee;
 use wasm_encoder::MemArg;
 
@@ -18,7 +17,7 @@ impl Emitter<'_> {
     /// Emits a `call`, and returns from this function too if the callee does not come back to `next`.
     pub fn guest_call(&mut self, callee: Callee, next: u64) {
         match callee {
-            Callee::Direct(stub) if let Some(pointer) = self.pointer_of(stub) => {
+            Callee::Direct(stub) if let Some(pointer) = self.code.plt_pointer(stub) => {
                 self.call_through(stub, pointer)
             }
             Callee::Direct(address) => {
@@ -34,12 +33,6 @@ impl Emitter<'_> {
         self.open_unless_at(next);
         self.body.wasm().return_();
         self.body.close();
-    }
-
-    /// Where the pointer is that a PLT stub jumps through, if this is one.
-    fn pointer_of(&self, stub: u64) -> Option<u64> {
-        let block = self.code.lift(stub, |_| false).filter(|_| self.code.care == Care::Fast)?;
-        block.jump_pointer().filter(|_| block.only_jumps())
     }
 
     /// Does what the stub would, unless its jump is the one to end the time slice.

@@ -3,10 +3,11 @@
 use super::Emitter;
 use super::calls::Linkage;
 use super::edges::PARKED_TARGET;
-use crate::emit::abi::{DEPTH_MASK, MISSED_JUMP, MISSED_TARGET, Service, reentry};
+use crate::emit::abi::{DEPTH_MASK, Service, ThreadState, reentry};
 use crate::emit::body::{DEPTH, ENTRY, Label, state};
 use crate::emit::region::Successor;
 use crate::emit::residence::Residence;
+use std::mem::offset_of;
 
 /// Up to this many cases are simply compared in turn.
 const FEW: usize = 3;
@@ -82,8 +83,11 @@ impl Emitter<'_> {
         }
         self.body.state_address();
         self.body.code_address(jump.last_instruction());
-        self.body.wasm().i64_store(state(MISSED_JUMP));
-        self.body.state_address().local_get(self.target).i64_store(state(MISSED_TARGET));
+        self.body.wasm().i64_store(state(offset_of!(ThreadState, miss.jump)));
+        let fields = [offset_of!(ThreadState, miss.entry), offset_of!(ThreadState, miss.target)];
+        for (local, field) in [ENTRY, self.target].into_iter().zip(fields) {
+            self.body.state_address().local_get(local).i64_store(state(field));
+        }
     }
 
     /// Goes to the switch that the depth names, if it names one.
