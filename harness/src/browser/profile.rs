@@ -6,9 +6,9 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use gex_machine::Functions;
 use gex_stage::Records;
 use gex_web::Notice;
-use goblin::elf::Elf;
 use serde_json::{Value, json};
 
 use super::Chromium;
@@ -64,12 +64,7 @@ impl Profiler {
                     continue;
                 };
                 let functions = symbols.entry(path).or_insert_with(|| functions_in(folders, path));
-                let object = path.rsplit('/').next().unwrap_or(path);
-                *name = match functions.iter().find(|(range, _)| range.contains(&offset)) {
-                    Some((_, function)) => format!("{function} ({object})"),
-                    None => format!("{object}+{offset:#x}"),
-                }
-                .into();
+                *name = functions.describe(path, offset).into();
             }
             records
                 .write(&format!("profiles/{worker}.cpuprofile"), profile.to_string().as_bytes())?;
@@ -85,22 +80,11 @@ impl Profiler {
     }
 }
 
-/// The named functions of a guest's file, by their offsets in it.
-fn functions_in(folders: &[(String, PathBuf)], path: &str) -> Vec<(Range<u64>, String)> {
+fn functions_in(folders: &[(String, PathBuf)], path: &str) -> Functions {
     let mut on_host = folders
         .iter()
         .rev()
         .filter_map(|(mount, folder)| Some(folder.join(Path::new(path).strip_prefix(mount).ok()?)));
     let bytes = on_host.next().and_then(|file| fs::read(file).ok()).unwrap_or_default();
-    let Ok(elf) = Elf::parse(&bytes) else { return Vec::new() };
-    let tables = [(&elf.syms, &elf.strtab), (&elf.dynsyms, &elf.dynstrtab)];
-    let symbols = tables.iter().flat_map(|(table, names)| table.iter().map(move |it| (it, names)));
-    let functions =
-        symbols.filter(|(symbol, _)| symbol.is_function()).filter_map(|(symbol, names)| {
-            let section = elf.section_headers.get(symbol.st_shndx)?;
-            let start =
-                symbol.st_value.checked_sub(section.sh_addr)?.checked_add(section.sh_offset)?;
-            Some((start..start.checked_add(symbol.st_size)?, names.get_at(symbol.st_name)?.into()))
-        });
-    functions.collect()
+    Functions::of(&bytes)
 }

@@ -18,6 +18,9 @@ const INDEX: &str = "index.html";
 /// Where the index expects the page's other files.
 const CODE_FOLDER: &str = "code/";
 
+/// Finds the files of precompiled code, by key, for the guest's file that has some hash.
+type FindUnits = dyn Fn(&str) -> Vec<(String, PathBuf)>;
+
 /// How the page is to run guest code.
 pub struct Page {
     /// The built page.
@@ -28,6 +31,7 @@ pub struct Page {
     pub replacements: Vec<(String, PathBuf)>,
     pub settings: Settings,
     pub open: Open,
+    pub units: Box<FindUnits>,
 }
 
 #[derive(Default)]
@@ -86,8 +90,12 @@ impl Site {
             home: scenario.home_seed().map(|seed| add(&seed)).transpose()?,
             providers: Vec::new(),
             provided_folders: Vec::new(),
+            units: Default::default(),
             settings: page.settings,
         };
+        let units: Vec<_> = site.files.keys().flat_map(|hash| (page.units)(hash)).collect();
+        // The cache may be trimmed at any moment.
+        plan.units.extend(units.into_iter().filter_map(|(key, file)| Some((key, site.add_file(page.open, &file).ok()?))));
         for folder in &page.providers {
             let module = site.add_file(page.open, &folder.join("provider.wasm"))?;
             plan.providers.push(Provider { module, replaces: Vec::new() });

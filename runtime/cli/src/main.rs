@@ -37,6 +37,8 @@ enum Command {
     Replay(scenario::Replay),
     /// Play a scenario's game by commands on standard input, and keep them as its input script
     Record(scenario::Record),
+    /// Play a scenario, and compile all the code that it ran, for later runs and for the page
+    Precompile(scenario::Precompile),
     /// Serve a game to a browser on this machine, where all of it then runs
     Serve(serve::Serve),
     /// Merge the runs of several shards into one report
@@ -63,6 +65,7 @@ fn main() -> ExitCode {
         Command::Review(arguments) => scenario::review(arguments),
         Command::Replay(arguments) => scenario::replay(arguments),
         Command::Record(arguments) => scenario::record(arguments),
+        Command::Precompile(arguments) => scenario::precompile(arguments),
         Command::Serve(arguments) => serve::run(arguments),
         Command::Report(arguments) => report::run(arguments),
         Command::Schema => scenario::schema(),

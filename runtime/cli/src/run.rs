@@ -41,6 +41,12 @@ pub struct Invocation {
     /// Log what the guest asks for to standard error
     #[arg(long, value_enum, value_name = "WHAT")]
     trace: Vec<Trace>,
+    /// Say afterwards where the time went, and write a map for `perf`
+    #[arg(long)]
+    profile: bool,
+    /// Compile afterwards all the code that has run, for later runs and for the page
+    #[arg(long, conflicts_with = "tier")]
+    precompile: bool,
     #[command(flatten)]
     runtime: Runtime,
     /// The program and its arguments
@@ -84,14 +90,14 @@ pub fn parse_variable(text: &str) -> Result<(String, String)> {
     pair.map(|(name, value)| (name.into(), value.into())).context("expected NAME=VALUE")
 }
 
-pub fn program(invocation: Invocation) -> Result<ExitCode> {
+pub fn program(mut invocation: Invocation) -> Result<ExitCode> {
     let (booted, program) = invocation.prepare()?;
     let kernel = &booted.kernel;
     if let Err(error) = kernel.start(&program) {
         eprintln!("gex: {error}");
         return Ok(ExitCode::from(CANNOT_START));
     }
-    finish(kernel)
+    finish(&booted, &invocation.runtime)
 }
 
 /// As in a shell.
@@ -106,11 +112,13 @@ pub fn managed(mut invocation: Invocation) -> Result<ExitCode> {
     let kernel = &booted.kernel;
     // The launcher brings in the guest's libc. A root that has none runs the provider alone.
     kernel.start(&program).or_else(|_| kernel.start_bare(&program))?;
-    finish(kernel)
+    finish(&booted, &invocation.runtime)
 }
 
-fn finish(kernel: &Kernel) -> Result<ExitCode> {
-    match kernel.wait() {
+fn finish(booted: &Booted, runtime: &Runtime) -> Result<ExitCode> {
+    let exit = booted.kernel.wait();
+    runtime.conclude(booted)?;
+    match exit {
         Exit::Code(code) => Ok(code.into()),
         Exit::Signal(signal) => Ok((128 + signal.number()).into()),
         exit => bail!("{exit}"),
@@ -118,8 +126,9 @@ fn finish(kernel: &Kernel) -> Result<ExitCode> {
 }
 
 impl Invocation {
-    fn prepare(mut self) -> Result<(Booted, Program)> {
+    fn prepare(&mut self) -> Result<(Booted, Program)> {
         self.runtime.trace_mono = self.trace.contains(&Trace::Mono);
+        (self.runtime.profile, self.runtime.precompile) = (self.profile, self.precompile);
         let trace_syscalls = self.trace.contains(&Trace::Syscalls);
         let booted =
             self.runtime.boot(Config { seed: self.seed, trace_syscalls, ..host::config() })?;
@@ -152,12 +161,12 @@ impl Invocation {
             mount(kernel, host, guest, *access)?;
         }
         environment.insert("DISPLAY".into(), Screen::DISPLAY.into());
-        environment.extend(self.env.into_iter().map(|(name, value)| (name.into(), value.into())));
+        environment.extend(self.env.iter().map(|(name, value)| (name.into(), value.into())));
 
         let entry =
             |(name, value): (OsString, OsString)| [name.into_vec(), value.into_vec()].join(&b'=');
         let environment = environment.into_iter().map(entry).collect();
-        let arguments: Vec<_> = self.command.into_iter().map(OsString::into_vec).collect();
+        let arguments: Vec<_> = self.command.drain(..).map(OsString::into_vec).collect();
         Ok((booted, Program { path: arguments[0].clone(), arguments, environment, directory }))
     }
 }

@@ -5,7 +5,7 @@ use clap::{Args, ValueEnum};
 use gex_harness::browser::{Page, Settings};
 use gex_kernel::Config;
 use gex_native::host::HostDirectory;
-use gex_native::{Booted, Options, Replacement};
+use gex_native::{Booted, Options, PageUnits, Precompiled, Replacement};
 use gex_toolchain::Installation;
 use gex_toolchain::installation::user_cache;
 use std::path::PathBuf;
@@ -33,9 +33,10 @@ pub struct Runtime {
     /// How large the cache of compiled code may grow [default: 4096]
     #[arg(long, value_name = "MIB")]
     cache_limit: Option<u32>,
-    /// Name compiled functions for `perf`
-    #[arg(long)]
-    perf_map: bool,
+    #[arg(skip)]
+    pub profile: bool,
+    #[arg(skip)]
+    pub precompile: bool,
     #[arg(skip)]
     pub trace_mono: bool,
 }
@@ -66,9 +67,23 @@ impl Runtime {
         gex_native::boot(config, &self.options()?).map_err(|error| anyhow!("{error:#}"))
     }
 
+    /// Does what has been asked for once a run has ended.
+    pub fn conclude(&self, booted: &Booted) -> Result<()> {
+        if self.profile {
+            eprintln!("gex: {}", booted.profile());
+        }
+        if self.precompile {
+            let report = |Precompiled { path, functions }| {
+                eprintln!("{functions:7} functions of {}", path.escape_debug());
+            };
+            booted.precompile(report).map_err(|error| anyhow!("cannot precompile: {error:#}"))?;
+        }
+        Ok(())
+    }
+
     /// The same settings, for the page.
     pub fn page(&self) -> Result<Page> {
-        let Options { providers, replacements, tier, exact_faults, .. } = self.options()?;
+        let Options { cache, providers, replacements, tier, exact_faults, .. } = self.options()?;
         let folder = Installation::current()?.library()?.join("web");
         let remedy = "it comes with the archive and with `cargo xtask build`";
         ensure!(folder.exists(), "the page is not in {}; {remedy}", folder.display());
@@ -78,6 +93,7 @@ impl Runtime {
             replacements: replacements.into_iter().map(|it| (it.soname, it.module)).collect(),
             settings: Settings { tier, exact_faults },
             open: HostDirectory::open,
+            units: Box::new(move |hash| cache.iter().flat_map(|it| PageUnits::find(it, hash)).collect()),
         })
     }
 
@@ -102,7 +118,8 @@ impl Runtime {
                 Tier::Eager => gex_native::Tier::Eager,
             },
             exact_faults: self.exact_faults,
-            perf_map: self.perf_map,
+            profile: self.profile,
+            precompile: self.precompile,
             trace_providers: self.trace_mono,
         })
     }

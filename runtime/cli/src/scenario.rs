@@ -310,9 +310,29 @@ pub fn play(Play { file, seed, folder, hosting, runtime }: Play) -> Result<ExitC
     Ok(ExitCode::SUCCESS)
 }
 
+#[derive(Args)]
+pub struct Precompile {
+    /// The name or the path of a scenario
+    scenario: String,
+    #[command(flatten)]
+    runtime: Runtime,
+}
+
+pub fn precompile(Precompile { scenario, mut runtime }: Precompile) -> Result<ExitCode> {
+    let (project, folder) = (current_project()?, tempfile::tempdir()?);
+    let scenario = load_one(&project, &scenario)?;
+    runtime.precompile = true;
+    let performance = Performance::new(&project, scenario, None, Some(folder.path().join("run")))?;
+    let ending = perform(performance, &runtime)?;
+    ensure!(!matches!(ending, Ending::Failed(_)), "the run ended early, because {ending}");
+    Ok(ExitCode::SUCCESS)
+}
+
 fn perform(performance: Performance, runtime: &Runtime) -> Result<Ending> {
     let booted = runtime.boot(performance.scenario.config())?;
-    performance.play(&booted.kernel, HostDirectory::open)
+    let ending = performance.play(&booted.kernel, HostDirectory::open)?;
+    runtime.conclude(&booted)?;
+    Ok(ending)
 }
 
 pub fn schema() -> Result<ExitCode> {

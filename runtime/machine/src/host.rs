@@ -22,6 +22,9 @@ pub trait Platform: Sized + Send + Sync + 'static {
     /// Shows the user a diagnostic.
     fn report(&self, message: &str);
 
+    /// Is told when the calling thread starts to run x86 code and when it stops, for a profiler.
+    fn runs_x86(_: bool) {}
+
     /// Whether each call from x86 code to a provider is to be reported.
     fn traces_providers(&self) -> bool {
         false

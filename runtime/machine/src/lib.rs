@@ -13,6 +13,7 @@ mod report;
 mod rights;
 mod screen;
 mod space;
+mod symbols;
 mod thread;
 mod tier;
 
@@ -22,6 +23,7 @@ pub use parking::Parking;
 pub use providers::call_import;
 pub use rights::{Right, Rights};
 pub use screen::{Screen, Viewer};
+pub use symbols::Functions;
 pub use thread::{Outcome, Thread, run, serve, with_memory_of};
 pub use tier::Tier;
 

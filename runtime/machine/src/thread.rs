@@ -144,10 +144,12 @@ impl<E: Engine> Guest<'_, E> {
         thread.visitor.enter_x86(&thread.task)?;
         thread.ticks_granted = thread.task.budget() as i64;
         cpu.ticks = thread.ticks_granted;
+        E::Platform::runs_x86(true);
         Ok(())
     }
 
     fn leave_x86(&mut self) {
+        E::Platform::runs_x86(false);
         let (thread, cpu) = self.parts();
         thread.task.charge((thread.ticks_granted - cpu.ticks) as u64);
         thread.visitor.leave_x86(cpu);

@@ -42,6 +42,8 @@ pub(crate) struct Cranelift {
     modules: RwLock<Vec<Compiled>>,
     /// Hashing a large image again for each of its modules would be slow.
     shelves: Mutex<HashMap<usize, Arc<Shelf>>>,
+    /// The images that have a shelf, if they are to be precompiled.
+    images: Option<Mutex<Vec<Arc<Image>>>>,
     requests: Sender<Request>,
 }
 
@@ -50,8 +52,9 @@ impl Cranelift {
         let (requests, queue) = mpsc::channel();
         let Options { tier, exact_faults, .. } = *options;
         let (modules, shelves) = Default::default();
+        let images = options.precompile.then(Mutex::default);
         let this =
-            Arc::new(Cranelift { engine, cache, tier, exact_faults, modules, shelves, requests });
+            Arc::new(Cranelift { engine, cache, tier, exact_faults, modules, shelves, images, requests });
         let weak = Arc::downgrade(&this);
         std::thread::Builder::new().name("compiler".into()).spawn(|| work(weak, queue))?;
         Ok(this)
@@ -61,6 +64,18 @@ impl Cranelift {
     pub fn module(&self, id: ModuleId) -> (Module, u32) {
         let compiled = &self.modules.read().unwrap()[id.0 as usize];
         (compiled.module.clone(), compiled.entries.len() as u32)
+    }
+
+    /// Every module, with the guest address of each of its functions.
+    pub fn modules(&self) -> Vec<(Module, Vec<u64>)> {
+        let modules = self.modules.read().unwrap();
+        modules.iter().map(|it| (it.module.clone(), it.entries.clone())).collect()
+    }
+
+    /// The images to precompile, once nothing else is being compiled for them.
+    pub fn take_images(&self) -> Vec<Arc<Image>> {
+        _ = self.drain().recv();
+        self.images.iter().flat_map(|it| std::mem::take(&mut *it.lock().unwrap())).collect()
     }
 
     /// The guest code behind a frame of a wasm backtrace, if it is translated code.
@@ -97,10 +112,14 @@ impl Cranelift {
     /// Waits for what has been asked for to reach the cache.
     pub fn finish(&self) {
         if !self.shelves.lock().unwrap().is_empty() {
-            let (done, waiting) = mpsc::channel();
-            _ = self.requests.send(Request::Finish(done));
-            _ = waiting.recv_timeout(FINISHING);
+            _ = self.drain().recv_timeout(FINISHING);
         }
+    }
+
+    fn drain(&self) -> Receiver<()> {
+        let (done, waiting) = mpsc::channel();
+        _ = self.requests.send(Request::Finish(done));
+        waiting
     }
 }
 
@@ -133,10 +152,11 @@ impl Compiler for Cranelift {
         self.exact_faults
     }
 
-    fn load(&self, image: &Image) {
+    fn load(&self, image: &Arc<Image>) {
         self.shelves.lock().unwrap().remove(&identity(image));
         let is_kept = self.tier == Tier::Adaptive && image.is_from_file();
         let Some(cache) = self.cache.as_ref().filter(|_| is_kept) else { return };
+        self.images.iter().for_each(|images| images.lock().unwrap().push(image.clone()));
         let shelf = cache.shelf(&image.code().key());
         for Shelved { module, outlines, .. } in shelf.modules() {
             if let Some(id) = self.register(image, module, &outlines) {

@@ -1,6 +1,7 @@
 //! One guest thread's wasmtime store.
 
 use crate::platform::Native;
+use crate::profile::sampler::{self, Activity};
 use crate::{faults, provider};
 use gex_machine::{Outcome, Placement, Thread, Trap, TrapFrame};
 use gex_provider::Export;
@@ -40,6 +41,7 @@ struct Linkage {
 /// Runs a guest thread to its end.
 pub(crate) fn run(mut thread: Thread<Native>) {
     loop {
+        sampler::attend(Activity::Kernel);
         let engine = thread.machine().platform.engine.clone();
         let limits = StoreLimitsBuilder::new().instances(usize::MAX).build();
         let data = Data { thread, providers: FxHashMap::default(), linkage: None, limits };
@@ -51,7 +53,12 @@ pub(crate) fn run(mut thread: Thread<Native>) {
                 return store.data().thread.abort(format!("cannot start a thread: {error:#}"));
             }
         }
-        if gex_machine::run(&mut Engine(store.as_context_mut())) == Outcome::Exited {
+        let mut engine = Engine(store.as_context_mut());
+        let (space, state) = (engine.0.data().thread.memory().id, engine.linkage().state);
+        #[expect(unsafe_code)]
+        // SAFETY: the store owns the state, and outlives the call.
+        let outcome = unsafe { sampler::as_guest(space, state, || gex_machine::run(&mut engine)) };
+        if outcome == Outcome::Exited {
             return;
         }
         thread = store.into_data().thread;

@@ -5,13 +5,17 @@ mod compiler;
 mod engine;
 mod faults;
 pub mod host;
+mod mappings;
 mod memory;
 mod platform;
+mod precompile;
+mod profile;
 mod provider;
 
+pub use cache::PageUnits;
 pub use gex_machine::Tier;
+pub use precompile::Precompiled;
 
-use compiler::Cranelift;
 use gex_kernel::{Access, Config, Kernel};
 use gex_machine::Machine;
 use platform::Native;
@@ -35,8 +39,10 @@ pub struct Options {
     pub exact_faults: bool,
     /// Keeps the host's processor from reading past the guest's memory speculatively.
     pub spectre_mitigations: bool,
-    /// Names compiled functions for `perf`.
-    pub perf_map: bool,
+    /// Samples the process, for [`Booted::profile`].
+    pub profile: bool,
+    /// Keeps what is learned about the guest's files, for [`Booted::precompile`].
+    pub precompile: bool,
     /// Reports each call from x86 code to a provider.
     pub trace_providers: bool,
 }
@@ -51,28 +57,49 @@ pub struct Replacement {
 /// A kernel whose guests run on wasmtime.
 pub struct Booted {
     pub kernel: Kernel,
-    compiler: Arc<Cranelift>,
+    machine: Arc<Machine<Native>>,
+}
+
+impl Booted {
+    /// Ends the profile that [`Options::profile`] asks for, and returns it as text.
+    pub fn profile(&self) -> String {
+        let Native { compiler, providers, mappings, .. } = &self.machine.platform;
+        let providers = providers.iter().filter_map(|it| Some((it.compiled()?, Vec::new())));
+        let compiled = profile::Compiled::new(compiler.modules().into_iter().chain(providers));
+        profile::finish(&compiled, mappings.as_deref().unwrap_or(&Default::default()))
+    }
+
+    /// Compiles all that has run, as [`Options::precompile`] allows, a file at a time.
+    pub fn precompile(&self, mut report: impl FnMut(Precompiled)) -> wasmtime::Result<()> {
+        let Native { engine, cache, compiler, mappings, .. } = &self.machine.platform;
+        let (cache, mappings) = cache.as_ref().zip(mappings.as_ref()).context("there is no cache")?;
+        for image in compiler.take_images() {
+            precompile::image(&image, mappings, (engine, cache))?.map(&mut report);
+        }
+        Ok(())
+    }
 }
 
 impl Drop for Booted {
     /// Without this, a short program would never be warm.
     fn drop(&mut self) {
-        self.compiler.finish();
+        self.machine.platform.compiler.finish();
     }
 }
 
 /// Makes a kernel whose guests run on wasmtime. Only the providers' files are mounted.
 pub fn boot(config: Config, options: &Options) -> wasmtime::Result<Booted> {
+    if options.profile {
+        profile::start();
+    }
     let (providers, manifests) = provider::open_all(options)?.into_iter().unzip();
-    let native = Native::new(options, providers)?;
-    let compiler = native.compiler.clone();
-    let machine = Machine::new(native, manifests);
-    let kernel = Kernel::new(config, Arc::new(host::NativeHost::new()), machine);
+    let machine = Machine::new(Native::new(options, providers)?, manifests);
+    let kernel = Kernel::new(config, Arc::new(host::NativeHost::new()), machine.clone());
     for folder in options.providers.iter().filter(|folder| folder.join("files").exists()) {
         let files = host::HostDirectory::open(&folder.join("files"))
             .with_context(|| format!("cannot open {}/files", folder.display()))?;
         let name = folder.file_name().unwrap_or_default().as_encoded_bytes();
         kernel.mount(&[b"/gex/", name].concat(), files, Access::ReadOnly);
     }
-    Ok(Booted { kernel, compiler })
+    Ok(Booted { kernel, machine })
 }

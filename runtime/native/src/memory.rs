@@ -7,7 +7,8 @@
 #![expect(unsafe_code)]
 
 use crate::host::pages::Pages;
-use gex_kernel::{BadAddress, Protection, SharedPages};
+use crate::mappings::Mappings;
+use gex_kernel::{BadAddress, CodeMapping, Protection, SharedPages};
 use gex_machine::{LinearMemory, Right, Rights};
 use gex_x86::abi::MEMORY_SIZE;
 use gex_x86::{BadAccess, Width};
@@ -15,7 +16,7 @@ use portable_atomic::AtomicU128;
 use rustix::mm::{Advice, MapFlags, MprotectFlags, ProtFlags};
 use std::any::Any;
 use std::ops::Range;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 use wasmtime::{Engine, MemoryTypeBuilder, SharedMemory};
@@ -25,13 +26,18 @@ const WASM_PAGE_SIZE: u64 = 1 << 16;
 pub(crate) struct Memory {
     pub shared: SharedMemory,
     base: usize,
+    /// Tells a run's memories apart.
+    pub id: u32,
+    mappings: Option<Arc<Mappings>>,
     rights: Rights,
     /// Stands in for x86's bus lock, for the atomics that cross a 16-byte boundary.
     split_lock: Mutex<()>,
 }
 
 impl Memory {
-    pub fn new(engine: &Engine) -> wasmtime::Result<Memory> {
+    pub fn new(engine: &Engine, mappings: Option<Arc<Mappings>>) -> wasmtime::Result<Memory> {
+        static NEXT_ID: AtomicU32 = AtomicU32::new(0);
+        let id = NEXT_ID.fetch_add(1, SeqCst);
         let size = MEMORY_SIZE / WASM_PAGE_SIZE;
         let ty = MemoryTypeBuilder::new()
             .memory64(true)
@@ -42,7 +48,7 @@ impl Memory {
         let shared = SharedMemory::new(engine, ty)?;
         let base = shared.data().as_ptr().expose_provenance();
         let (rights, split_lock) = Default::default();
-        let memory = Memory { shared, base, rights, split_lock };
+        let memory = Memory { shared, base, id, mappings, rights, split_lock };
         memory.protect_on_host(&(0..MEMORY_SIZE), Right::None)?;
         Ok(memory)
     }
@@ -196,6 +202,10 @@ impl LinearMemory for Memory {
         let mapped =
             unsafe { rustix::mm::mmap_anonymous(start, length, ProtFlags::empty(), flags) };
         mapped.map(drop).map_err(|_| BadAddress)
+    }
+
+    fn code_mapped(&self, mapping: &CodeMapping) {
+        self.mappings.iter().for_each(|mappings| mappings.add(self.id, mapping));
     }
 
     fn discard(&self, range: Range<u64>) {

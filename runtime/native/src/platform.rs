@@ -3,6 +3,8 @@
 use crate::Options;
 use crate::cache::Cache;
 use crate::compiler::Cranelift;
+use crate::mappings::Mappings;
+use crate::profile::sampler::{self, Activity};
 use crate::memory::Memory;
 use crate::provider::Provider;
 use gex_kernel::NewTask;
@@ -11,7 +13,7 @@ use gex_x86::Compiler;
 use gex_x86::abi::MAX_OFFSET;
 use std::io::Write;
 use std::sync::Arc;
-use wasmtime::{Config, Engine, ProfilingStrategy};
+use wasmtime::{Config, Engine};
 
 /// Only the part that is used takes memory.
 const WASM_STACK_SIZE: usize = 64 << 20;
@@ -22,6 +24,7 @@ pub(crate) struct Native {
     pub cache: Option<Cache>,
     pub compiler: Arc<Cranelift>,
     pub providers: Vec<Provider>,
+    pub mappings: Option<Arc<Mappings>>,
     trace_providers: bool,
 }
 
@@ -30,7 +33,9 @@ impl Native {
         let engine = crate::faults::around_wasmtime(|| Engine::new(&config(options)))?;
         let cache = options.cache.as_ref().map(|it| Cache::new(it, options.cache_limit, &engine));
         let compiler = Cranelift::new(engine.clone(), cache.clone(), options)?;
-        Ok(Native { engine, cache, compiler, providers, trace_providers: options.trace_providers })
+        let mappings = (options.profile || options.precompile).then(Arc::default);
+        let trace_providers = options.trace_providers;
+        Ok(Native { engine, cache, compiler, providers, mappings, trace_providers })
     }
 }
 
@@ -62,9 +67,6 @@ fn config(options: &Options) -> Config {
                 .cranelift_flag_set(&format!("enable_{check}_access_spectre_mitigation"), "false");
         }
     }
-    if options.perf_map {
-        config.profiler(ProfilingStrategy::PerfMap);
-    }
     config
 }
 
@@ -72,7 +74,7 @@ impl Platform for Native {
     type Memory = Memory;
 
     fn new_memory(&self) -> Result<Memory, String> {
-        Memory::new(&self.engine).map_err(|error| format!("cannot reserve guest memory: {error:#}"))
+        Memory::new(&self.engine, self.mappings.clone()).map_err(|error| format!("cannot reserve guest memory: {error:#}"))
     }
 
     fn compiler(&self) -> Arc<dyn Compiler> {
@@ -83,6 +85,11 @@ impl Platform for Native {
         let builder = std::thread::Builder::new().name(format!("guest {}", task.tid()));
         let body = move || Thread::begin(machine, task).map(crate::engine::run);
         builder.stack_size(HOST_STACK_SIZE).spawn(body).map(drop).map_err(|error| error.to_string())
+    }
+
+    #[inline]
+    fn runs_x86(is_running: bool) {
+        sampler::attend(if is_running { Activity::Interpreting } else { Activity::Kernel });
     }
 
     fn traces_providers(&self) -> bool {

@@ -56,6 +56,10 @@ impl Provider {
         Ok((Provider { wasm, export_names, table_size, module: Mutex::default() }, manifest))
     }
 
+    pub fn compiled(&self) -> Option<Module> {
+        self.module.lock().unwrap().clone()
+    }
+
     fn module(&self, native: &Native) -> Result<Module> {
         let mut known = self.module.lock().unwrap();
         if let Some(module) = &*known {

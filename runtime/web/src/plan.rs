@@ -3,6 +3,7 @@
 use crate::{Content, Tree};
 use gex_stage::scenario::Written;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 /// A plan is read only by the page of the gex that wrote it, so it has no version.
 #[derive(Deserialize, Serialize)]
@@ -18,6 +19,8 @@ pub struct Plan {
     pub providers: Vec<Provider>,
     /// The providers' own files, by guest path.
     pub provided_folders: Vec<(String, Tree)>,
+    /// Precompiled code, by the key of what it was translated from.
+    pub units: BTreeMap<String, Content>,
     pub settings: Settings,
 }
 

@@ -22,7 +22,7 @@ mod soft;
 mod special;
 
 pub use cpu::{Cpu, Gpr};
-pub use emit::{Code, Outline, Translation, Unit, abi};
+pub use emit::{Code, Outline, Translation, Unit, abi, named_for_page};
 pub use event::{Event, Exception};
 pub use memory::{BadAccess, Memory, Width};
 pub use run::{

@@ -35,6 +35,7 @@ pub fn all() -> Vec<Step> {
         qemu_tests::step().on_request(),
         embed::step(),
         guest_root::step("base-root"),
+        guest_root::step("bench-root").on_request(),
         guest_root::step("doom-root"),
         guest_root::step("scummvm-root"),
         guest_root::step("nix-root").on_request(),

@@ -3,12 +3,13 @@
 //! A blocked Worker cannot be sent a compiled module, so each makes its own from the same bytes.
 //! V8 then finds them in its cache, and all share one copy of the machine code.
 
-use super::{js, outbox, workers};
-use crate::{Notice, Settings};
+use super::{chunks, js, outbox, workers};
+use crate::{Content, Notice, Settings};
 use gex_kernel::Parker;
 use gex_machine::{Parking, Tier, lock};
 use gex_x86::abi::Embedding;
-use gex_x86::{Compiler, Image, ModuleId, Translation};
+use gex_x86::{Compiler, Image, ModuleId, Outline, Translation, Unit, named_for_page};
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -20,6 +21,7 @@ const GATHERING: Duration = Duration::from_millis(10);
 
 pub struct Translator {
     settings: Settings,
+    units: BTreeMap<String, Content>,
     /// Each module, and how many functions it has.
     modules: Mutex<Vec<(Arc<[u8]>, u32)>>,
     requests: Mutex<Vec<Arc<Image>>>,
@@ -27,9 +29,9 @@ pub struct Translator {
 }
 
 impl Translator {
-    pub fn new(settings: Settings) -> Arc<Self> {
+    pub fn new(settings: Settings, units: BTreeMap<String, Content>) -> Arc<Self> {
         let (modules, requests, idle) = Default::default();
-        let this = Arc::new(Self { settings, modules, requests, idle });
+        let this = Arc::new(Self { settings, units, modules, requests, idle });
         let worker = this.clone();
         workers::spawn("compiler", None, move || {
             loop {
@@ -47,17 +49,20 @@ impl Translator {
     }
 
     fn compile(&self, image: &Image) {
-        image.translate(|Translation { wasm, outlines }| {
-            if !js::compile(&js::bytes(wasm)) {
+        image.translate(|Translation { wasm, outlines }| self.add(image, wasm, outlines));
+    }
+
+    fn add(&self, image: &Image, wasm: &[u8], outlines: &[Outline]) -> Option<ModuleId> {
+        let wasm = named_for_page(image.code(), wasm, outlines);
+            if !js::compile(&js::bytes(&wasm)) {
                 let cause = js::failure().cause;
                 let text = format!("a translation did not compile, and stays interpreted: {cause}");
                 outbox::send(Notice::Report { text });
                 return None;
             }
             let mut modules = lock(&self.modules);
-            modules.push((wasm[..].into(), outlines.len() as u32));
+            modules.push((wasm.into(), outlines.len() as u32));
             Some(ModuleId(modules.len() as u32 - 1))
-        });
     }
 }
 
@@ -74,7 +79,21 @@ impl Compiler for Translator {
         Embedding::Page
     }
 
-    fn load(&self, _: &Image) {}
+    /// Units only save time, so those that cannot be fetched are done without.
+    fn load(&self, image: &Arc<Image>) {
+        if self.units.is_empty() || self.settings.tier != Tier::Adaptive || !image.is_from_file() {
+            return;
+        }
+        let Some(content) = self.units.get(&image.code().key()) else { return };
+        let mut bytes = vec![0; content.size as usize];
+        let stored = chunks::read(content, 0, &mut bytes).ok().map(|_| postcard::from_bytes(&bytes));
+        let (_key, units): (&str, Vec<Unit>) = stored.and_then(Result::ok).unwrap_or_default();
+        for Unit { outlines, code } in units {
+            if let Some(module) = self.add(image, code, &outlines) {
+                image.install(module, outlines);
+            }
+        }
+    }
 
     fn request(&self, image: Arc<Image>) {
         if self.settings.tier == Tier::Eager {

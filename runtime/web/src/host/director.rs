@@ -4,7 +4,7 @@ use super::compiler::Translator;
 use super::home::Keeper;
 use super::platform::{Page, PageHost};
 use super::{chunks, files, outbox};
-use crate::{Notice, Plan, Provider, Settings, Tree};
+use crate::{Notice, Plan, Provider, Tree};
 use anyhow::{Context, Result, anyhow};
 use gex_display::{Frame, Input};
 use gex_kernel::{Access, Config, Kernel, Output};
@@ -42,13 +42,13 @@ pub fn direct(plan: &str, saved_home: Option<Tree>, processors: u32) {
 }
 
 fn run(plan: &str, saved_home: Option<Tree>, processors: u32) -> Result<Ending> {
-    let Plan { scenario, seed, folders, home, providers, provided_folders, settings, .. } =
+    let Plan { scenario, seed, folders, home, providers, provided_folders, units, settings, .. } =
         serde_json::from_str(plan)?;
     let mut scenario = Scenario::from_written(&scenario)?;
     scenario.seed = seed.unwrap_or_default();
     let config =
         if seed.is_some() { scenario.config() } else { Config { processors, ..Config::default() } };
-    let kernel = boot(config, providers, settings)?;
+    let kernel = boot(config, providers, Translator::new(settings, units))?;
     for (path, tree) in provided_folders {
         kernel.mount(path.as_bytes(), files::open(tree)?, Access::ReadOnly);
     }
@@ -65,8 +65,7 @@ fn run(plan: &str, saved_home: Option<Tree>, processors: u32) -> Result<Ending> 
     }
 }
 
-fn boot(config: Config, providers: Vec<Provider>, settings: Settings) -> Result<Kernel> {
-    let translator = Translator::new(settings);
+fn boot(config: Config, providers: Vec<Provider>, translator: Arc<Translator>) -> Result<Kernel> {
     let (mut modules, mut manifests) = (Vec::new(), Vec::new());
     for (index, Provider { module, replaces }) in providers.into_iter().enumerate() {
         let mut wasm = vec![0; module.size as usize];

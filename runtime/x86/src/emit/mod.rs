@@ -24,14 +24,16 @@ pub(crate) use region::MAX_INSTRUCTIONS;
 use abi::{Embedding, MEMORY_SIZE, MODULE, Service};
 use layout::Layout;
 use region::Region;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use wasm_encoder::{
     BranchHints, CodeSection, ConstExpr, ElementSection, Elements, EntityType, FunctionSection,
     GlobalType, HeapType, ImportSection, IndirectNameMap, MemoryType, Module, NameMap, NameSection, RefType,
-    TableType, TypeSection, ValType,
+    Section, TableType, TypeSection, ValType,
 };
 
 const WASM_PAGE: u64 = 1 << 16;
+/// Bounds the memory that compiling takes.
+const FINAL_MODULE_INSTRUCTIONS: u32 = 120_000;
 const FIRST_FUNCTION: u32 = Service::ALL.len() as u32;
 
 /// A module, and what each of its functions holds.
@@ -45,30 +47,51 @@ pub(crate) struct Translator<'a> {
     code: Code<'a>,
     regions: Vec<(Region, Layout)>,
     outlines: Vec<Outline>,
+    pub instructions: u32,
     /// Whether the profile is taken to be complete, so that no function will be replaced.
-    pub is_final: bool,
+    is_final: bool,
 }
 
 impl<'a> Translator<'a> {
     pub fn new(code: Code<'a>) -> Translator<'a> {
-        Translator { code, regions: Vec::new(), outlines: Vec::new(), is_final: false }
+        Translator { code, regions: Vec::new(), outlines: Vec::new(), instructions: 0, is_final: false }
+    }
+
+    /// Modules with every function that has run, and then with whatever else has.
+    pub fn everything(code: Code, mut profile: Profile) -> impl Iterator<Item = Translation> {
+        let mut entries: Vec<_> = profile.executed.iter().copied().collect();
+        entries.sort_by_key(|address| (!profile.functions.contains(address), *address));
+        let (mut entries, mut covered) = (entries.into_iter(), FxHashSet::default());
+        (profile.interpreters, profile.ways_in) = Default::default();
+        std::iter::from_fn(move || {
+            let mut translator = Translator { is_final: true, ..Translator::new(code) };
+            while translator.instructions < FINAL_MODULE_INSTRUCTIONS
+                && let Some(entry) = entries.next()
+            {
+                let is_needed = profile.functions.contains(&entry) || !covered.contains(&entry);
+                if is_needed && let Some(outline) = translator.add(entry, &profile) {
+                    let blocks = outline.executed.iter();
+                    covered.extend(blocks.map(|&block| code.address + u64::from(block)));
+                    profile.note_ways_in(code.address, outline);
+                }
+            }
+            (translator.instructions > 0).then(|| translator.finish())
+        })
     }
 
     /// Adds a function for the code at `entry`, unless there is no instruction.
     pub fn add(&mut self, entry: u64, profile: &Profile) -> Option<&Outline> {
         let region = Region::discover(self.code, entry, profile)?;
         let layout = Layout::new(&region);
-        self.outlines.push(Outline::new(self.code, &region, &layout, profile));
+        let outline = Outline::new(self.code, &region, &layout, profile);
+        self.instructions += outline.instructions;
+        self.outlines.push(outline);
         self.regions.push((region, layout));
         self.outlines.last()
     }
 
-    pub fn instructions(&self) -> u32 {
-        self.outlines.iter().map(|outline| outline.instructions).sum()
-    }
-
     pub fn finish(self) -> Translation {
-        let Translator { code, regions, outlines, is_final } = self;
+        let Translator { code, regions, outlines, is_final, .. } = self;
         let indices: Vec<u32> = (FIRST_FUNCTION..).take(regions.len()).collect();
         // A direct call would go on reaching a function after it had been replaced.
         let neighbours: FxHashMap<u64, u32> = (outlines.iter().zip(FIRST_FUNCTION..))
@@ -77,18 +100,13 @@ impl<'a> Translator<'a> {
             .collect();
 
         let (mut functions, mut bodies) = (FunctionSection::new(), CodeSection::new());
-        let (mut hints, mut names, mut locals) =
-            (BranchHints::new(), NameMap::new(), IndirectNameMap::new());
-        Service::ALL.iter().for_each(|service| names.append(*service as u32, &service.name()));
+        let (mut hints, mut locals) = (BranchHints::new(), IndirectNameMap::new());
         for ((region, layout), &index) in regions.iter().zip(&indices) {
             let emitted = function::emit(code, region, layout, &neighbours);
             functions.function(0);
             bodies.function(&emitted.function);
             hints.function_hints(index, emitted.hints);
             locals.append(index, &emitted.locals);
-            // A page's backtraces and profiles have only the name to tell where a function is.
-            let base = if code.embedding == Embedding::Page { 0 } else { code.address };
-            names.append(index, &format!("x86_{:x}", region.entry() - base));
         }
 
         let mut types = TypeSection::new();
@@ -97,9 +115,6 @@ impl<'a> Translator<'a> {
         let references = indices.into_iter().map(ConstExpr::ref_func).collect();
         let references = Elements::Expressions(element_type(code.embedding), references);
         elements.active(Some(0), &ConstExpr::global_get(0), references);
-        let mut name_section = NameSection::new();
-        name_section.functions(&names);
-        name_section.locals(&locals);
 
         let mut module = Module::new();
         module
@@ -107,9 +122,32 @@ impl<'a> Translator<'a> {
             .section(&imports(code.embedding))
             .section(&functions)
             .section(&elements);
-        module.section(&hints).section(&bodies).section(&name_section);
+        module.section(&hints).section(&bodies);
+        if code.embedding == Embedding::Native {
+            let mut names = function_names(0, &outlines);
+            names.locals(&locals);
+            module.section(&names);
+        }
         Translation { wasm: module.finish(), outlines }
     }
+}
+
+/// A module for the page, with its functions named by where the code is now. Backtraces and profiles
+/// there have nothing else to tell them by.
+pub fn named_for_page(code: Code, wasm: &[u8], outlines: &[Outline]) -> Vec<u8> {
+    let mut wasm = wasm.to_vec();
+    function_names(code.address, outlines).append_to(&mut wasm);
+    wasm
+}
+
+fn function_names(base: u64, outlines: &[Outline]) -> NameSection {
+    let (mut section, mut names) = (NameSection::new(), NameMap::new());
+    Service::ALL.iter().for_each(|service| names.append(*service as u32, &service.name()));
+    for (index, outline) in (FIRST_FUNCTION..).zip(outlines) {
+        names.append(index, &format!("x86_{:x}", base + u64::from(outline.entry)));
+    }
+    section.functions(&names);
+    section
 }
 
 /// A typed table saves checking the type at each call, but JavaScript cannot make one.

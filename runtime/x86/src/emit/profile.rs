@@ -1,5 +1,6 @@
 //! What is known about code that has run. It shapes functions, and never changes what they do.
 
+use super::outline::Outline;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Clone, Default)]
@@ -16,6 +17,14 @@ pub(crate) struct Profile {
 }
 
 impl Profile {
+    /// `base` is where the outline's code starts.
+    pub fn note_ways_in(&mut self, base: u64, outline: &Outline) {
+        for switch in outline.switches.iter().filter(|switch| switch.is_way_in) {
+            self.interpreters.insert(base + u64::from(outline.entry));
+            self.ways_in.extend(switch.cases.iter().map(|&case| base + u64::from(case)));
+        }
+    }
+
     /// The targets of an indirect jump that belong in the function for `entry`.
     ///
     /// Each case of an interpreter's switch leads back to the switch. If everything that starts

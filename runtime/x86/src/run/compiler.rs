@@ -22,7 +22,7 @@ pub trait Compiler: Send + Sync {
     }
 
     /// The image is about to run for the first time: [`Image::install`] what is cached for it.
-    fn load(&self, image: &Image);
+    fn load(&self, image: &Arc<Image>);
 
     /// The image has hot code: call [`Image::translate`], now or on another thread.
     fn request(&self, image: Arc<Image>);

@@ -94,11 +94,8 @@ impl Growth {
                 let cases = switch.cases.iter().take(if index == 0 { usize::MAX } else { 1 });
                 cases.for_each(|case| self.note_jump(from, address(case), None));
             }
-            if switch.is_way_in {
-                self.profile.interpreters.insert(entry);
-                self.profile.ways_in.extend(switch.cases.iter().map(address));
-            }
         }
+        self.profile.note_ways_in(base, outline);
     }
 
     /// `missed_by` is the entry of a translated function whose switch lacked the target.

@@ -5,6 +5,7 @@ use super::compiler::{Compiler, care, threshold};
 use super::growth::{Growth, Verdict};
 use super::lock;
 use super::site::{Function, ModuleId, Site, Way};
+use crate::abi::Embedding;
 use crate::emit::{Code, Outline, Profile, Translation, Translator};
 use crate::float_mode::FloatMode;
 use crate::interpret::{Program, Transfer};
@@ -149,7 +150,7 @@ impl Image {
             drop(knowledge);
             waiting.extend((entry != Some(address)).then_some(address));
             entry.inspect(|&entry| self.add(&mut translator, entry));
-            if translator.instructions() >= MODULE_INSTRUCTIONS {
+            if translator.instructions >= MODULE_INSTRUCTIONS {
                 finish(std::mem::replace(&mut translator, Translator::new(self.code())));
             }
         }
@@ -161,6 +162,17 @@ impl Image {
             finish(translator);
         }
         waiting.into_iter().for_each(|address| self.site(address).heat.store(0, Relaxed));
+    }
+
+    /// Translates all that has ever run, given the offsets at which the file says functions start.
+    pub fn translate_all(
+        &self,
+        starts: &[u64],
+        embedding: Embedding,
+    ) -> impl Iterator<Item = Translation> {
+        let mut profile = self.whole_knowledge().growth.profile.clone();
+        profile.functions.extend(starts.iter().filter_map(|it| it.checked_add(self.address)));
+        Translator::everything(Code { embedding, ..self.code() }, profile)
     }
 
     fn add(&self, translator: &mut Translator, entry: u64) {
