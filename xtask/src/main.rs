@@ -59,8 +59,11 @@ enum Command {
     Dist,
     /// Download every pin, crate and host tool, so that the gate needs no network
     Fetch,
-    /// Compare CPU time on gex with native CPU time
-    Bench,
+    /// Compare the time that programs take natively, under qemu-user, on gex and in the page
+    Bench {
+        /// Measure only what has this in its name
+        filter: Option<String>,
+    },
     /// Work on the patches to an upstream source
     #[command(subcommand)]
     Patch(Patch),
@@ -87,7 +90,7 @@ enum Pins {
 }
 
 /// The steps that only tests need.
-const FOR_TESTS: [&str; 3] = ["qemu-tests", "licences", "nix-root"];
+const FOR_TESTS: [&str; 4] = ["qemu-tests", "licences", "bench-root", "nix-root"];
 
 fn main() -> ExitCode {
     match run(Arguments::parse()) {
@@ -141,9 +144,9 @@ fn run(arguments: Arguments) -> Result<()> {
             layout.cargo(["fetch"]).run()?;
             gex_toolchain::rust::cargo_for_wasm64(layout, "fetch", &[])?.run()?;
         }
-        Command::Bench => {
+        Command::Bench { filter } => {
             build(&toolchain, &bench::STEPS.map(String::from))?;
-            bench::run(layout)?;
+            bench::run(layout, filter.as_deref())?;
         }
         Command::Patch(Patch::Edit { pin }) => {
             let tree = patches::edit(&toolchain, &pin)?;

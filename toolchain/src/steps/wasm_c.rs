@@ -25,8 +25,7 @@ pub const TARGET_FLAGS: &str = "--target=wasm64-unknown-unknown -D__linux__ -D__
 /// A module that the host places anywhere in a guest's memory. A warning from the linker is a
 /// mismatch of signatures, which would trap at run time.
 pub const LINK_FLAGS: &str = "-mwasm64 --experimental-pic -pie --no-entry --import-memory \
-    --shared-memory --initial-memory=17179869184 --max-memory=17179869184 \
-    --fatal-warnings --error-limit=0 --strip-debug";
+    --shared-memory --max-memory=17179869184 --fatal-warnings --error-limit=0 --strip-debug";
 
 /// For the C that is ours.
 pub const STRICT: &str = "-O2 -std=gnu11 -Wall -Wextra -Werror";

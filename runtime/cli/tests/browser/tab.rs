@@ -1,7 +1,7 @@
 //! `gex serve`, and a player's tab.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use gex_harness::browser::Chromium;
@@ -16,7 +16,10 @@ pub struct Served {
 
 impl Served {
     pub fn new(project: &Project, words: &str) -> Self {
-        let mut command = project.gex(&format!("serve --port 0 {words}"));
+        Self::by(project.gex(&format!("serve --port 0 {words}")))
+    }
+
+    pub fn by(mut command: Command) -> Self {
         let mut process = command.stdout(Stdio::piped()).spawn().unwrap();
         let line = BufReader::new(process.stdout.take().unwrap()).lines().next();
         let line = line.expect("the server did not start").unwrap();
