@@ -17,7 +17,12 @@ pub const STEPS: [&str; 7] =
 const ROOT: &str = "doom-root";
 
 pub fn run(layout: &Layout, filter: Option<&str>) -> Result<()> {
-    Tools::require([CC, CHROMIUM, Tool::any("qemu-x86_64", "qemu-user"), Tool::any("time", "time")])?;
+    Tools::require([
+        CC,
+        CHROMIUM,
+        Tool::any("qemu-x86_64", "qemu-user"),
+        Tool::any("time", "time"),
+    ])?;
     let bench = ["bench", "--quiet", "--workspace"].into_iter();
     layout.cargo(bench.clone().chain(["--bench=programs", "--"]).chain(filter)).run()?;
     if "hosts".contains(filter.unwrap_or_default()) {

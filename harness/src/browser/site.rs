@@ -95,7 +95,11 @@ impl Site {
         };
         let units: Vec<_> = site.files.keys().flat_map(|hash| (page.units)(hash)).collect();
         // The cache may be trimmed at any moment.
-        plan.units.extend(units.into_iter().filter_map(|(key, file)| Some((key, site.add_file(page.open, &file).ok()?))));
+        plan.units.extend(
+            units
+                .into_iter()
+                .filter_map(|(key, file)| Some((key, site.add_file(page.open, &file).ok()?))),
+        );
         for folder in &page.providers {
             let module = site.add_file(page.open, &folder.join("provider.wasm"))?;
             plan.providers.push(Provider { module, replaces: Vec::new() });

@@ -93,7 +93,9 @@ impl Runtime {
             replacements: replacements.into_iter().map(|it| (it.soname, it.module)).collect(),
             settings: Settings { tier, exact_faults },
             open: HostDirectory::open,
-            units: Box::new(move |hash| cache.iter().flat_map(|it| PageUnits::find(it, hash)).collect()),
+            units: Box::new(move |hash| {
+                cache.iter().flat_map(|it| PageUnits::find(it, hash)).collect()
+            }),
         })
     }
 

@@ -32,7 +32,10 @@ impl Functions {
         for (table, names) in [(&elf.syms, &elf.strtab), (&elf.dynsyms, &elf.dynstrtab)] {
             all.extend(table.iter().filter(|it| it.is_function()).filter_map(|symbol| {
                 let (name, size) = (names.get_at(symbol.st_name)?.into(), symbol.st_size);
-                Some((offset_of(symbol.st_value).filter(|_| size > 0)?, Some(Symbol { name, size })))
+                Some((
+                    offset_of(symbol.st_value).filter(|_| size > 0)?,
+                    Some(Symbol { name, size }),
+                ))
             }));
         }
         Functions(all)
@@ -60,6 +63,7 @@ fn unwind_starts(elf: &Elf, file: &[u8]) -> Option<Vec<u64>> {
     let header = file.get(segment.file_range())?.strip_prefix(&USUAL_HEADER)?;
     let [_frames, count, table @ ..] = header.as_chunks().0 else { return None };
     let starts = table.iter().step_by(2).take(u32::from_le_bytes(*count) as usize);
-    let address = |it: &[u8; 4]| segment.p_vaddr.wrapping_add_signed(i32::from_le_bytes(*it).into());
+    let address =
+        |it: &[u8; 4]| segment.p_vaddr.wrapping_add_signed(i32::from_le_bytes(*it).into());
     Some(starts.map(address).collect())
 }

@@ -48,13 +48,25 @@ pub(crate) struct Cranelift {
 }
 
 impl Cranelift {
-    pub fn new(engine: Engine, cache: Option<Cache>, options: &Options) -> std::io::Result<Arc<Cranelift>> {
+    pub fn new(
+        engine: Engine,
+        cache: Option<Cache>,
+        options: &Options,
+    ) -> std::io::Result<Arc<Cranelift>> {
         let (requests, queue) = mpsc::channel();
         let Options { tier, exact_faults, .. } = *options;
         let (modules, shelves) = Default::default();
         let images = options.precompile.then(Mutex::default);
-        let this =
-            Arc::new(Cranelift { engine, cache, tier, exact_faults, modules, shelves, images, requests });
+        let this = Arc::new(Cranelift {
+            engine,
+            cache,
+            tier,
+            exact_faults,
+            modules,
+            shelves,
+            images,
+            requests,
+        });
         let weak = Arc::downgrade(&this);
         std::thread::Builder::new().name("compiler".into()).spawn(|| work(weak, queue))?;
         Ok(this)
@@ -87,7 +99,8 @@ impl Cranelift {
     }
 
     fn register(&self, image: &Image, module: Module, outlines: &[Outline]) -> Option<ModuleId> {
-        let entries = outlines.iter().map(|it| image.code().address + u64::from(it.entry)).collect();
+        let entries =
+            outlines.iter().map(|it| image.code().address + u64::from(it.entry)).collect();
         let mut modules = self.modules.write().unwrap();
         (modules.len() < MAX_MODULES).then(|| {
             modules.push(Compiled { module, entries });

@@ -72,7 +72,8 @@ impl Booted {
     /// Compiles all that has run, as [`Options::precompile`] allows, a file at a time.
     pub fn precompile(&self, mut report: impl FnMut(Precompiled)) -> wasmtime::Result<()> {
         let Native { engine, cache, compiler, mappings, .. } = &self.machine.platform;
-        let (cache, mappings) = cache.as_ref().zip(mappings.as_ref()).context("there is no cache")?;
+        let (cache, mappings) =
+            cache.as_ref().zip(mappings.as_ref()).context("there is no cache")?;
         for image in compiler.take_images() {
             precompile::image(&image, mappings, (engine, cache))?.map(&mut report);
         }

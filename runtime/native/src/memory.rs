@@ -16,9 +16,9 @@ use portable_atomic::AtomicU128;
 use rustix::mm::{Advice, MapFlags, MprotectFlags, ProtFlags};
 use std::any::Any;
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
 use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
+use std::sync::{Arc, Mutex};
 use wasmtime::{Engine, MemoryTypeBuilder, SharedMemory};
 
 const WASM_PAGE_SIZE: u64 = 1 << 16;

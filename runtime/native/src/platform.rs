@@ -4,8 +4,8 @@ use crate::Options;
 use crate::cache::Cache;
 use crate::compiler::Cranelift;
 use crate::mappings::Mappings;
-use crate::profile::sampler::{self, Activity};
 use crate::memory::Memory;
+use crate::profile::sampler::{self, Activity};
 use crate::provider::Provider;
 use gex_kernel::NewTask;
 use gex_machine::{Machine, Platform, Thread};
@@ -74,7 +74,8 @@ impl Platform for Native {
     type Memory = Memory;
 
     fn new_memory(&self) -> Result<Memory, String> {
-        Memory::new(&self.engine, self.mappings.clone()).map_err(|error| format!("cannot reserve guest memory: {error:#}"))
+        Memory::new(&self.engine, self.mappings.clone())
+            .map_err(|error| format!("cannot reserve guest memory: {error:#}"))
     }
 
     fn compiler(&self) -> Arc<dyn Compiler> {

@@ -23,7 +23,8 @@ pub(crate) fn image(
 ) -> Result<Option<Precompiled>> {
     let Some((file, offset)) = mappings.source_of(image.code()) else { return Ok(None) };
     let bytes = file.read_all()?;
-    let starts: Vec<_> = Functions::of(&bytes).starts().filter_map(|it| it.checked_sub(offset)).collect();
+    let starts: Vec<_> =
+        Functions::of(&bytes).starts().filter_map(|it| it.checked_sub(offset)).collect();
     let key = image.code().key();
     let shelf = cache.shelf(&key);
 
@@ -37,7 +38,8 @@ pub(crate) fn image(
     outdated.into_iter().for_each(|path| _ = fs::remove_file(path));
 
     let translations: Vec<_> = image.translate_all(&starts, Embedding::Page).collect();
-    let units = translations.iter().map(|it| Unit { outlines: it.outlines.clone(), code: &it.wasm });
+    let units =
+        translations.iter().map(|it| Unit { outlines: it.outlines.clone(), code: &it.wasm });
     PageUnits::add(cache, &blake3::hash(&bytes).to_hex(), &key, &units.collect::<Vec<_>>())?;
     Ok(Some(Precompiled { path: file.path.to_string(), functions }))
 }

@@ -4,7 +4,7 @@ use crate::engine::{Data, Engine};
 use crate::platform::Native;
 use crate::{Options, Replacement};
 use gex_machine::Placement;
-use gex_provider::{Export, Import, Manifest};
+use gex_provider::{Export, Import, Manifest, with_whole_memory};
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Mutex;
@@ -68,7 +68,8 @@ impl Provider {
         let shelf = native.cache.as_ref().map(|it| it.shelf(&blake3::hash(&self.wasm).to_hex()));
         let module = match shelf.as_ref().and_then(|shelf| shelf.modules().pop()) {
             Some(shelved) => shelved.module,
-            None => Module::from_binary(&native.engine, &self.wasm)
+            // With the engine's reservation, a module that asked for less could reach only 4 GiB.
+            None => Module::from_binary(&native.engine, &with_whole_memory(&self.wasm)?)
                 .inspect(|module| shelf.iter().for_each(|shelf| _ = shelf.add(module, &[])))?,
         };
         Ok(known.insert(module).clone())
@@ -98,12 +99,7 @@ pub(crate) fn instantiate(
     let imports =
         module.imports().map(|import| match (import.module(), import.name(), import.ty()) {
             ("gex", ..) => service(store, index, &import).map(Extern::from),
-            ("env", "memory", ExternType::Memory(wanted)) => {
-                let memory = store.data().thread.memory().shared.clone();
-                // wasmtime would let the code of a module that asks for less reach only 4 GiB.
-                ensure!(wanted.minimum() == memory.size(), "link the provider with this gex-cc");
-                Ok(memory.into())
-            }
+            ("env", "memory", _) => Ok(store.data().thread.memory().shared.clone().into()),
             ("env", "__indirect_function_table", ExternType::Table(wanted)) => {
                 let (element, size) = (wanted.element().clone(), TABLE_BASE + provider.table_size);
                 let ty = match wanted.is_64() {

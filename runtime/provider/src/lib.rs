@@ -7,6 +7,7 @@ mod callbacks;
 mod frame;
 mod library;
 mod manifest;
+mod memory;
 mod prototype;
 mod soname;
 
@@ -14,5 +15,6 @@ pub use callbacks::{Callback, Callbacks, Stub};
 pub use frame::Frame;
 pub use library::{Library, Symbol};
 pub use manifest::{Export, Import, Manifest};
+pub use memory::with_whole_memory;
 pub use prototype::Prototype;
 pub use soname::soname;

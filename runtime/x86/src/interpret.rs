@@ -37,7 +37,8 @@ impl Program {
         Program {
             steps: numbered.filter(|&(index, _)| uses.counts[usize::from(index)] > 0).collect(),
             values: block.ops.len(),
-            may_switch: matches!(block.exit, Exit::IndirectJump(_)) && block.jump_pointer().is_none(),
+            may_switch: matches!(block.exit, Exit::IndirectJump(_))
+                && block.jump_pointer().is_none(),
             instructions: block.instructions.into(),
             screened: block.screened.map(Box::new),
             exit: block.exit,

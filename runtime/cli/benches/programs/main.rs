@@ -69,7 +69,11 @@ fn row(bench: &Bench, workload: &Workload) -> [Option<f64>; COLUMNS.len()] {
                 continue;
             }
             assert_eq!(run.result, native.result, "{} on {heading}", workload.name);
-            ratios.push(if runner == Runner::Page { run.real / native.real } else { run.cpu / native.cpu });
+            ratios.push(if runner == Runner::Page {
+                run.real / native.real
+            } else {
+                run.cpu / native.cpu
+            });
             if runner == Runner::Gex {
                 extra_memory = extra_memory.max(run.peak_bytes - native.peak_bytes);
             }

@@ -68,9 +68,8 @@ fn threads(bench: &Bench) {
     compile(bench, "threads", "");
     let [one, two] = [filter("one", "WORK/threads 1"), filter("two", "WORK/threads 2")];
     warm(bench, &two);
-    let [gex, native] = [Gex, Native].map(|runner| {
-        rounds(|| 2.0 * bench.run(runner, &one).real / bench.run(runner, &two).real)
-    });
+    let [gex, native] = [Gex, Native]
+        .map(|runner| rounds(|| 2.0 * bench.run(runner, &one).real / bench.run(runner, &two).real));
     println!("Two busy threads do {gex} times the work of one; natively, {native}.");
 }
 
@@ -78,14 +77,14 @@ fn threads(bench: &Bench) {
 fn scaling(bench: &Bench) {
     let [none, usual, large, huge] = [1, 200, 2_000, 20_000].map(|statements| {
         compile(bench, "sprawl", &format!("-DSTATEMENTS={statements}"));
-        let runs = [(); ROUNDS].map(|()| {
-            bench.run_with(Gex, "--tier eager", &filter("sprawl", "WORK/sprawl"))
-        });
+        let runs = [(); ROUNDS]
+            .map(|()| bench.run_with(Gex, "--tier eager", &filter("sprawl", "WORK/sprawl")));
         assert!(runs.iter().all(|run| run.result.is_some()));
         let median = |figure: fn(&_) -> f64| Spread::of(runs.iter().map(figure).collect()).median;
         (median(|run| run.cpu), median(|run| run.peak_bytes as f64 / 1e6))
     });
-    let cost = |(cpu, memory): (f64, f64)| format!("{:.2} s and {:.0} MB", cpu - none.0, memory - none.1);
+    let cost =
+        |(cpu, memory): (f64, f64)| format!("{:.2} s and {:.0} MB", cpu - none.0, memory - none.1);
     let [usual, large, huge] = [usual, large, huge].map(cost);
     println!("Compiling a function of 200 branches takes {usual}; 2,000, {large}; 20,000, {huge}.");
 }

@@ -38,9 +38,12 @@ impl Bench {
             let file = file.unwrap();
             fs::copy(file.path(), project.path("work").join(file.file_name())).unwrap();
         }
-        fs::copy(project.path("target/pins/mono-tests/trainer"), project.path("work/trainer")).unwrap();
+        fs::copy(project.path("target/pins/mono-tests/trainer"), project.path("work/trainer"))
+            .unwrap();
         let wad = fs::read(project.path(ROOT).join(WAD)).unwrap();
-        for (name, length) in [("freedoom1.wad", wad.len()), ("whole", wad.len()), ("part", 2 << 20)] {
+        for (name, length) in
+            [("freedoom1.wad", wad.len()), ("whole", wad.len()), ("part", 2 << 20)]
+        {
             fs::write(project.path("work").join(name), &wad[..length]).unwrap();
         }
         let encode = "ROOT/usr/bin/lame --quiet -r -f WORK/whole WORK/sound.mp3";
@@ -130,7 +133,9 @@ impl Bench {
         let keep = match workload.kind {
             Kind::Doom => "2>&1",
             Kind::Filter => "> /tmp/output",
-            Kind::Unity => "| { read line; echo first $EPOCHREALTIME >&2; echo $line; cat; } > /tmp/output",
+            Kind::Unity => {
+                "| { read line; echo first $EPOCHREALTIME >&2; echo $line; cat; } > /tmp/output"
+            }
         };
         let command = guest_paths(workload.command);
         let script = format!(
@@ -143,8 +148,10 @@ impl Bench {
         let log = Tab::open(served.port).finish();
 
         let said = |word: &str| log.lines().find_map(|line| line.strip_prefix(word));
-        let time = |word| Some(said(word)?.parse::<f64>().ok()? - said("start ")?.parse::<f64>().ok()?);
-        let result = if workload.kind == Kind::Doom { tics(&log) } else { said("sum ").map(Into::into) };
+        let time =
+            |word| Some(said(word)?.parse::<f64>().ok()? - said("start ")?.parse::<f64>().ok()?);
+        let result =
+            if workload.kind == Kind::Doom { tics(&log) } else { said("sum ").map(Into::into) };
         let real = time("end ").unwrap_or_else(|| panic!("the page said:\n{log}"));
         Run { real, first_line: time("first ").unwrap_or(real), result, ..Run::default() }
     }
@@ -165,7 +172,10 @@ fn in_guest(command: &str) -> String {
 
 fn merging_errors(command: &Command) -> Command {
     let mut shell = Command::new("sh");
-    shell.args(["-c", "\"$@\" 2>&1 || true", "sh"]).arg(command.get_program()).args(command.get_args());
+    shell
+        .args(["-c", "\"$@\" 2>&1 || true", "sh"])
+        .arg(command.get_program())
+        .args(command.get_args());
     shell.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
     shell.current_dir(command.get_current_dir().unwrap());
     shell

@@ -41,7 +41,10 @@ pub const ALL: [Workload; 8] = [
     filter("zstd", "ROOT/usr/bin/zstd --single-thread -c WORK/whole WORK/whole WORK/whole"),
     filter("xz", "ROOT/usr/bin/xz -c WORK/part"),
     filter("python", "ROOT/usr/bin/python3.11 WORK/work.py"),
-    filter("mpg123", "ROOT/usr/bin/mpg123.bin --quiet --cpu x86-64 --loop 6 --stdout WORK/sound.mp3"),
+    filter(
+        "mpg123",
+        "ROOT/usr/bin/mpg123.bin --quiet --cpu x86-64 --loop 6 --stdout WORK/sound.mp3",
+    ),
     Workload {
         name: "doom",
         command: "ROOT/usr/games/chocolate-doom -iwad WORK/freedoom1.wad -timedemo demo1 -nosound \

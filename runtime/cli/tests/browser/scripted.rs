@@ -15,6 +15,22 @@ fn check_as_natively(source: &str, options: &str, expected: &str) -> Project {
 }
 
 #[test]
+fn precompiled_code_runs_in_the_page() {
+    // It runs too briefly to get hot, so the page has compiled it only if its fault is a trap.
+    let source = "int main(int count, char **) { return *(volatile int *)(long)count; }";
+    let project = Project::with_source(source, "exit: 0");
+    let run = |words: &str| {
+        let mut gex = project.gex(words);
+        gex.env("GEX_CACHE", project.path("cache")).output().unwrap();
+        project.read("target/runs/small.host-browser/log.txt")
+    };
+    assert!(!run("test --host browser").contains("out of bounds"));
+    run("precompile small");
+    let log = run("test --host browser");
+    assert!(log.contains("out of bounds") && log.contains("/game+0x"), "{log}");
+}
+
+#[test]
 fn seventy_threads_start_and_end() {
     let source = r#"
         pthread_barrier_t all;

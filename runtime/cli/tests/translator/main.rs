@@ -1,5 +1,7 @@
 //! Whole programs at each tier, the code cache, and what gex says when a guest goes wrong.
 
+mod cache;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -63,19 +65,39 @@ fn a_race_depends_on_the_seed_and_not_on_the_tier() {
 }
 
 #[test]
-fn a_damaged_cache_is_passed_over() {
+fn an_interpreter_grows_as_it_meets_new_opcodes() {
+    agrees_with_the_host("bytecode", &[], &[]);
+}
+
+#[test]
+fn every_tier_counts_the_same_ticks() {
     let lab = Lab::new();
-    let program = lab.compile("replaced_code", &[]);
-    let expected = stdout(lab.gex(&[], &program, &[]));
-    let files = walkdir::WalkDir::new(lab.cache()).into_iter().map(Result::unwrap);
-    let files: Vec<_> = files.filter(|entry| entry.file_type().is_file()).collect();
-    assert!(!files.is_empty(), "nothing was cached");
-    for file in files {
-        let mut bytes = fs::read(file.path()).unwrap();
-        bytes.iter_mut().skip(4096).take(4096).for_each(|byte| *byte = 0xcc);
-        fs::write(file.path(), bytes).unwrap();
+    let program = lab.compile("bytecode", &["-pie"]);
+    let time = |flag| stdout(lab.gex(&["--seed", "1", flag], &program, &["time"]));
+    let expected = time("--tier=interpreted");
+    for flag in ["--tier=eager", "--tier=adaptive", "--tier=adaptive", "--spectre-mitigations"] {
+        assert_eq!(time(flag), expected, "{flag}");
     }
-    assert_eq!(stdout(lab.gex(&[], &program, &[])), expected);
+    stderr(lab.gex(&["--precompile"], &program, &[]), 0);
+    assert_eq!(time("--tier=adaptive"), expected, "precompiled");
+}
+
+#[test]
+fn a_profile_names_tiers_and_functions() {
+    let lab = Lab::new();
+    let program = lab.compile("bytecode", &[]);
+    let profile = |tier| stderr(lab.gex(&["--profile", "--tier", tier], &program, &[]), 0);
+    let (interpreted, eager) = (profile("interpreted"), profile("eager"));
+    assert!(interpreted.contains("%  interpreted  interpret (bytecode)\n"), "{interpreted}");
+    assert!(!interpreted.contains("translated"), "{interpreted}");
+    assert!(eager.contains("%  translated   interpret (bytecode)\n"), "{eager}");
+
+    let take_map = |profile: &str| {
+        let path = profile.split_once("The perf map is ").unwrap().1.trim_end_matches(".\n");
+        fs::read_to_string(path).and_then(|map| fs::remove_file(path).map(|()| map)).unwrap()
+    };
+    assert_eq!(take_map(&interpreted), "");
+    assert!(take_map(&eager).contains(" interpret (bytecode)\n"));
 }
 
 #[test]
@@ -143,9 +165,13 @@ impl Lab {
     }
 
     fn gex(&self, options: &[&str], program: &Path, arguments: &[&str]) -> Output {
+        self.command(options, program, arguments).output().unwrap()
+    }
+
+    fn command(&self, options: &[&str], program: &Path, arguments: &[&str]) -> Command {
         let mut gex = Command::new(env!("CARGO_BIN_EXE_gex"));
         gex.env("GEX_CACHE", self.cache()).arg("run").args(options).arg(program).args(arguments);
-        gex.output().unwrap()
+        gex
     }
 }
 

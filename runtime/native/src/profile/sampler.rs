@@ -89,7 +89,8 @@ unsafe extern "C" fn take_sample(_: c_int, _: *mut siginfo_t, context: *mut c_vo
     // this thread, which is interrupted, writes to it.
     let sample = unsafe {
         let registers = (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs;
-        let rip = |state: NonNull<ThreadState>| (&raw const (*state.as_ptr()).cpu.rip).read_volatile();
+        let rip =
+            |state: NonNull<ThreadState>| (&raw const (*state.as_ptr()).cpu.rip).read_volatile();
         Sample {
             host_address: registers[libc::REG_RIP as usize] as usize,
             activity: ACTIVITY.get(),

@@ -54,15 +54,15 @@ impl Translator {
 
     fn add(&self, image: &Image, wasm: &[u8], outlines: &[Outline]) -> Option<ModuleId> {
         let wasm = named_for_page(image.code(), wasm, outlines);
-            if !js::compile(&js::bytes(&wasm)) {
-                let cause = js::failure().cause;
-                let text = format!("a translation did not compile, and stays interpreted: {cause}");
-                outbox::send(Notice::Report { text });
-                return None;
-            }
-            let mut modules = lock(&self.modules);
-            modules.push((wasm.into(), outlines.len() as u32));
-            Some(ModuleId(modules.len() as u32 - 1))
+        if !js::compile(&js::bytes(&wasm)) {
+            let cause = js::failure().cause;
+            let text = format!("a translation did not compile, and stays interpreted: {cause}");
+            outbox::send(Notice::Report { text });
+            return None;
+        }
+        let mut modules = lock(&self.modules);
+        modules.push((wasm.into(), outlines.len() as u32));
+        Some(ModuleId(modules.len() as u32 - 1))
     }
 }
 
@@ -86,7 +86,8 @@ impl Compiler for Translator {
         }
         let Some(content) = self.units.get(&image.code().key()) else { return };
         let mut bytes = vec![0; content.size as usize];
-        let stored = chunks::read(content, 0, &mut bytes).ok().map(|_| postcard::from_bytes(&bytes));
+        let stored =
+            chunks::read(content, 0, &mut bytes).ok().map(|_| postcard::from_bytes(&bytes));
         let (_key, units): (&str, Vec<Unit>) = stored.and_then(Result::ok).unwrap_or_default();
         for Unit { outlines, code } in units {
             if let Some(module) = self.add(image, code, &outlines) {

@@ -42,8 +42,9 @@ pub fn direct(plan: &str, saved_home: Option<Tree>, processors: u32) {
 }
 
 fn run(plan: &str, saved_home: Option<Tree>, processors: u32) -> Result<Ending> {
-    let Plan { scenario, seed, folders, home, providers, provided_folders, units, settings, .. } =
-        serde_json::from_str(plan)?;
+    let Plan {
+        scenario, seed, folders, home, providers, provided_folders, units, settings, ..
+    } = serde_json::from_str(plan)?;
     let mut scenario = Scenario::from_written(&scenario)?;
     scenario.seed = seed.unwrap_or_default();
     let config =

@@ -69,7 +69,10 @@ impl Code<'_> {
         let block = self.lift(address, |_| false).filter(|_| self.care == Care::Fast)?;
         let padding = &self.bytes[(block.end - self.address) as usize..];
         // The `push` of lazy binding, or the `nop` that rounds a stub's size up.
-        let is_plt = matches!(padding, [0x68, ..] | [0x66, 0x90, ..] | [0x0f, 0x1f, 0x44, ..] | [0x66, 0x0f, 0x1f, 0x44, ..]);
+        let is_plt = matches!(
+            padding,
+            [0x68, ..] | [0x66, 0x90, ..] | [0x0f, 0x1f, 0x44, ..] | [0x66, 0x0f, 0x1f, 0x44, ..]
+        );
         block.jump_pointer().filter(|_| is_plt && address.is_multiple_of(8) && block.only_jumps())
     }
 }

@@ -5,7 +5,10 @@
 //! Reducible and Irreducible Loops".
 
 use super::region::Region;
+use std::mem::replace;
 use std::ops::Range;
+
+const MANY_CASES: usize = 12;
 
 pub(super) struct Layout {
     /// The reachable nodes. Every edge goes forward, or back to the head of a loop that it is in,
@@ -34,7 +37,7 @@ impl Layout {
         layout.ways_in = layout.order.iter().copied().filter(is_way_in).collect();
         let edges = (layout.order.iter())
             .flat_map(|&from| region.nodes_after(from).map(move |to| (Some(from), to)))
-            .chain(layout.ways_in.iter().map(|&switch| (None, switch)));
+            .chain(layout.ways_in.iter().chain([&0]).map(|&start| (None, start)));
         for (from, to) in edges.collect::<Vec<_>>() {
             for head in layout.loops_entered(from, to).collect::<Vec<_>>() {
                 layout.gates[head].push(to);
@@ -77,7 +80,7 @@ impl Layout {
     }
 }
 
-/// A depth-first search from the entry.
+/// A depth-first search.
 struct Search {
     postorder: Vec<usize>,
     /// For each node, the postorder numbers of itself and all beneath it. Its own is the last.
@@ -86,20 +89,27 @@ struct Search {
 
 impl Search {
     fn new(region: &Region) -> Search {
+        // What the search meets first heads a loop. An interpreter's should be its switch, or each
+        // of the tails that its cases share would be a loop around the switch, with a gate.
+        let cases = |&switch: &usize| region.successors[switch].len();
+        let largest = (region.blocks.len()..region.nodes()).max_by_key(cases);
+        let roots = largest.filter(|it| cases(it) >= MANY_CASES).into_iter().chain([0]);
+
         let mut visited = vec![false; region.nodes()];
         let (mut postorder, mut subtrees) = (Vec::new(), vec![0..0; region.nodes()]);
-        let mut path = vec![(0, 0, region.nodes_after(0))];
-        visited[0] = true;
-        while let Some((node, first, successors)) = path.last_mut() {
-            match successors.find(|&next| !visited[next]) {
-                Some(next) => {
-                    visited[next] = true;
-                    path.push((next, postorder.len(), region.nodes_after(next)));
-                }
-                None => {
-                    postorder.push(*node);
-                    subtrees[*node] = *first..postorder.len();
-                    path.pop();
+        let mut path = Vec::new();
+        for root in roots {
+            if !replace(&mut visited[root], true) {
+                path.push((root, postorder.len(), region.nodes_after(root)));
+            }
+            while let Some((node, first, successors)) = path.last_mut() {
+                match successors.find(|&next| !replace(&mut visited[next], true)) {
+                    Some(next) => path.push((next, postorder.len(), region.nodes_after(next))),
+                    None => {
+                        postorder.push(*node);
+                        subtrees[*node] = *first..postorder.len();
+                        path.pop();
+                    }
                 }
             }
         }

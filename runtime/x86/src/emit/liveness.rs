@@ -43,7 +43,8 @@ impl Liveness {
                 observable_beyond.entry(target).or_insert_with(|| look_ahead(code, target));
             }
         }
-        let mut this = Liveness { facts: vec![Facts::default(); region.nodes()], observable_beyond };
+        let mut this =
+            Liveness { facts: vec![Facts::default(); region.nodes()], observable_beyond };
         loop {
             let before = this.facts.clone();
             order.iter().rev().for_each(|&node| this.facts[node] = this.find(code, region, node));
@@ -67,7 +68,12 @@ impl Liveness {
             .fold(VarSet::NONE, |all, next| all | self.facts[next].read_soon);
         let Some(block) = region.blocks.get(node) else {
             let (observable_in, observable_out) = (VarSet::ALL, VarSet::ALL);
-            return Facts { observable_in, observable_out, read_soon: read_later, ..Facts::default() };
+            return Facts {
+                observable_in,
+                observable_out,
+                read_soon: read_later,
+                ..Facts::default()
+            };
         };
         let observable_out = match block.exit {
             Exit::Jump(_) | Exit::Branch { .. } => {

@@ -27,8 +27,8 @@ use region::Region;
 use rustc_hash::{FxHashMap, FxHashSet};
 use wasm_encoder::{
     BranchHints, CodeSection, ConstExpr, ElementSection, Elements, EntityType, FunctionSection,
-    GlobalType, HeapType, ImportSection, IndirectNameMap, MemoryType, Module, NameMap, NameSection, RefType,
-    Section, TableType, TypeSection, ValType,
+    GlobalType, HeapType, ImportSection, IndirectNameMap, MemoryType, Module, NameMap, NameSection,
+    RefType, Section, TableType, TypeSection, ValType,
 };
 
 const WASM_PAGE: u64 = 1 << 16;
@@ -54,7 +54,13 @@ pub(crate) struct Translator<'a> {
 
 impl<'a> Translator<'a> {
     pub fn new(code: Code<'a>) -> Translator<'a> {
-        Translator { code, regions: Vec::new(), outlines: Vec::new(), instructions: 0, is_final: false }
+        Translator {
+            code,
+            regions: Vec::new(),
+            outlines: Vec::new(),
+            instructions: 0,
+            is_final: false,
+        }
     }
 
     /// Modules with every function that has run, and then with whatever else has.

@@ -9,6 +9,8 @@ pub(crate) struct Profile {
     pub functions: FxHashSet<u64>,
     /// Where blocks have started.
     pub executed: FxHashSet<u64>,
+    /// Blocks that were translated before they had run. Nothing tells whether they have since.
+    pub speculated: FxHashSet<u64>,
     /// Where each indirect jump has gone, in order of address.
     pub jump_targets: FxHashMap<u64, Vec<u64>>,
     /// The entries of translated functions that can be entered at a switch, and those switches' cases.

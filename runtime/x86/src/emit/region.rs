@@ -113,9 +113,13 @@ fn find_blocks(code: Code, entry: u64, profile: &Profile) -> (Vec<Block>, Vec<bo
     let (mut size, mut speculated) = (0, 0);
     while size < MAX_INSTRUCTIONS {
         let has_run = !executed.is_empty();
-        let may_speculate = speculated < MAX_UNEXECUTED_INSTRUCTIONS;
-        let speculate = || unexecuted.pop_front().filter(|_| may_speculate);
-        let Some(address) = executed.pop_front().or_else(speculate) else { break };
+        let Some(address) = executed.pop_front().or_else(|| unexecuted.pop_front()) else { break };
+        if !has_run
+            && speculated >= MAX_UNEXECUTED_INSTRUCTIONS
+            && !profile.speculated.contains(&address)
+        {
+            continue;
+        }
         let Some(block) = code.lift(address, |at| seen.contains(&at)) else { continue };
         size += block.instructions.len();
         speculated += if has_run { 0 } else { block.instructions.len() };
@@ -126,6 +130,7 @@ fn find_blocks(code: Code, entry: u64, profile: &Profile) -> (Vec<Block>, Vec<bo
                 let follows = has_run && matches!(block.exit, Exit::Jump(_));
                 match follows || profile.executed.contains(&target) {
                     true => executed.push_back(target),
+                    false if profile.speculated.contains(&target) => unexecuted.push_front(target),
                     false => unexecuted.push_back(target),
                 }
             }

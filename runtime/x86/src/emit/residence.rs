@@ -53,6 +53,7 @@ pub(super) fn plan(
 ) -> Vec<Residence> {
     let loops = summarise_loops(region, layout, liveness);
     let mut arrivals = vec![Arrivals::default(); region.nodes()];
+    arrivals[0].count = 1;
     let mut plan = vec![Residence::default(); region.nodes()];
     for &node in &layout.order {
         let facts = liveness.facts[node];

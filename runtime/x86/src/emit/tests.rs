@@ -18,14 +18,19 @@ fn translate(bytes: &[u8], fixed: bool, care: Care, profile: &Profile) -> Vec<u8
 }
 
 fn check(name: &str, bytes: &[u8]) {
+    check_with(name, bytes, Profile::default());
+}
+
+/// All of the code is taken to have run.
+fn check_with(name: &str, bytes: &[u8], mut profile: Profile) {
+    profile.executed.extend(ADDRESS..ADDRESS + bytes.len() as u64);
     let mut text = String::new();
     for instruction in Decoder::with_ip(64, bytes, ADDRESS, 0) {
         text += ";; ";
         FastFormatter::new().format(&instruction, &mut text);
         text += "\n";
     }
-    let wat =
-        wasmprinter::print_bytes(translate(bytes, true, Care::Fast, &Profile::default())).unwrap();
+    let wat = wasmprinter::print_bytes(translate(bytes, true, Care::Fast, &profile)).unwrap();
     text += &wat[wat.find("  (func $x86_0").unwrap()..];
     insta::with_settings!({ omit_expression => true, prepend_module_to_snapshot => false }, {
         insta::assert_snapshot!(name, text);
@@ -53,6 +58,35 @@ fn a_call_is_a_wasm_call() {
 #[test]
 fn scalar_floats_stay_scalar() {
     check("multiply_and_add", &[0xf3, 0x0f, 0x59, 0xc1, 0xf3, 0x0f, 0x58, 0xc2, 0xc3]);
+}
+
+#[test]
+fn pushes_share_a_base() {
+    check("pushes", &[0x55, 0x53, 0x41, 0x54, 0xc3]);
+}
+
+#[test]
+fn a_second_branch_repeats_the_comparison() {
+    let clear = [0x31, 0xc0, 0xc3];
+    check("two_branches", &[&[0x39, 0xf7, 0x74, 0x05, 0x7c, 0x03], &clear[..], &clear].concat());
+}
+
+#[test]
+fn a_call_skips_the_plt() {
+    let (call, stub) = ([0xe8, 3, 0, 0, 0, 0xc3, 0x90, 0x90], [0xff, 0x25, 0, 1, 0, 0, 0x66, 0x90]);
+    check("plt_call", &[call, stub].concat());
+}
+
+#[test]
+fn a_switch_is_one_table_branch() {
+    let mut profile = Profile::default();
+    profile.jump_targets.insert(ADDRESS, (ADDRESS + 2..ADDRESS + 6).collect());
+    check_with("switch", &[0xff, 0xe0, 0xc3, 0xc3, 0xc3, 0xc3], profile);
+}
+
+#[test]
+fn a_second_way_into_a_loop_passes_its_gate() {
+    check("gate", &[0xe3, 0x02, 0x01, 0xc0, 0x29, 0xf7, 0x75, 0xfa, 0xc3]);
 }
 
 #[test]

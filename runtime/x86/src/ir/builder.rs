@@ -254,6 +254,8 @@ impl Builder {
             (_, Op::Const(_), _) => Some(self.constant(ty, op.evaluate(a.known()?, b))),
             (I32Add | I32Sub | I32Or | I32Xor | I32Shl | I32ShrU | I32ShrS, _, 0) => Some(a),
             (I64Add | I64Sub | I64Or | I64Xor | I64Shl | I64ShrU | I64ShrS, _, 0) => Some(a),
+            (I32And, Op::Load(Access { width, .. }), _) if width.mask() & !b == 0 => Some(a),
+            (I32And, Op::Binary(I32And, _, mask), _) if self.known(mask)? & !b == 0 => Some(a),
             (I64Sub, ..) => Some(a + (b as i64).wrapping_neg()),
             (I64Add, Op::Binary(I64Add, base, first), _) => {
                 Some(self.val(base) + (self.known(first)? + b) as i64)

@@ -247,7 +247,9 @@ impl Block {
     /// The fixed address of the pointer that the block's indirect jump goes through, as a PLT's does.
     pub fn jump_pointer(&self) -> Option<u64> {
         let Exit::IndirectJump(target) = self.exit else { return None };
-        let Op::Load(Access { base, offset: 0, .. }) = self.ops[target.index()] else { return None };
+        let Op::Load(Access { base, offset: 0, .. }) = self.ops[target.index()] else {
+            return None;
+        };
         if let Op::Address(pointer) = self.ops[base.index()] { Some(pointer) } else { None }
     }
 

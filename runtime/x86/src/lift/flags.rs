@@ -37,7 +37,9 @@ impl Repeatable {
             let register = instruction.op_register(operand);
             match instruction.op_kind(operand) {
                 OpKind::Memory => return None,
-                OpKind::Register if register.is_xmm() => depends_on.insert(Var::xmm(register.number())),
+                OpKind::Register if register.is_xmm() => {
+                    depends_on.insert(Var::xmm(register.number()))
+                }
                 OpKind::Register => depends_on.insert(Var::locate(register).0),
                 _ => {}
             }

@@ -229,7 +229,13 @@ fn link_and_enter(
     enter(env, slot, rip, 0, mode)
 }
 
-fn enter(env: &mut impl Environment, slot: u32, entry: u64, reentry: u32, mode: FloatMode) -> Arrival {
+fn enter(
+    env: &mut impl Environment,
+    slot: u32,
+    entry: u64,
+    reentry: u32,
+    mode: FloatMode,
+) -> Arrival {
     let dispatcher = env.core().dispatcher;
     let (depth, outer) = (dispatcher.depth, replace(&mut dispatcher.mode, mode));
     let next = env.enter(slot, entry, depth | reentry);

@@ -85,6 +85,7 @@ impl Growth {
 
         self.profile.functions.extend(outline.is_called.then_some(entry));
         self.profile.executed.extend(outline.executed.iter().map(address));
+        self.profile.speculated.extend(outline.speculated.iter().map(address));
         let blocks = outline.executed.iter().chain(&outline.speculated);
         self.claims.extend(blocks.map(|block| (address(block), Claim::Within { times_hot: 0 })));
         self.claims.extend(outline.exits.iter().map(|exit| (address(exit), Claim::ExitOf(entry))));

@@ -10,11 +10,11 @@ mod site;
 mod thread_cache;
 
 pub use code_map::{CodeKind, CodeMap};
-pub use dispatch::{Core, Dispatcher, Environment, run, serve};
 pub use compiler::Compiler;
+pub use dispatch::{Core, Dispatcher, Environment, run, serve};
 pub use image::Image;
-pub use site::{Function, ModuleId};
 pub use pool::ImagePool;
+pub use site::{Function, ModuleId};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -89,7 +89,7 @@ impl Emitter<'_> {
             }
             self.body.close();
         }
-        self.go(None, Residence::default(), 0, Some(0));
+        self.go(None, Residence::default(), 0, Some(self.layout.order[0]));
     }
 
     fn open_labels_within(&mut self, head: Option<usize>) {
