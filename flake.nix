@@ -204,6 +204,17 @@
             python3Packages.pip
             rustc
             rustfmt
+            # The scripts' linters, and the programs that the tests compare.
+            luaPackages.luacheck
+            python3Packages.flake8
+            shellcheck
+            lua5_4
+            luajit
+            musl.dev
+            perl
+            python3
+            sqlite
+            zstd
           ]);
 
         # wasm64 has no prebuilt standard library, so the xtask builds one from these.

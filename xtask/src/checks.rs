@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use duct::cmd;
 use gex_toolchain::steps::web::{BIOME, PAGE};
-use gex_toolchain::tools::{CLANG_FORMAT, Tools};
+use gex_toolchain::tools::{CLANG_FORMAT, Tool, Tools};
 use gex_toolchain::{Layout, rust};
 
 /// The build steps that the checks need.
@@ -18,12 +18,22 @@ const HOST_INDEPENDENT: [&str; 5] = ["x86", "kernel", "display", "provider", "ma
 /// These build for wasm64, and then fail when they run.
 const HOST_MODULES: [&str; 3] = ["fs", "time", "thread"];
 
+const SOURCE_FOLDERS: [&str; 5] = ["docs", "games", "harness", "runtime", "toolchain"];
+
+/// A linter and its flags for each kind of script that tests and benchmarks give to guests.
+const SCRIPT_LINTERS: [(&str, Tool, &str); 3] = [
+    ("lua", Tool::any("luacheck", "lua-check"), "--quiet"),
+    ("py", Tool::any("flake8", "flake8"), "--max-line-length=100"),
+    ("sh", Tool::any("shellcheck", "shellcheck"), "--shell=bash --severity=warning"),
+];
+
 type Check = fn(&Layout) -> Result<()>;
 
 pub fn run(layout: &Layout) -> Result<()> {
-    let checks: [(&str, Check); 6] = [
+    let checks: [(&str, Check); 7] = [
         ("Rust's formatting", rust_formatting),
         ("C's formatting", c_formatting),
+        ("the scripts' lints", script_lints),
         ("host independence", host_independence),
         ("lints", lints),
         ("lints for wasm64", wasm64_lints),
@@ -59,13 +69,20 @@ fn rust_formatting(layout: &Layout) -> Result<()> {
 fn c_formatting(layout: &Layout) -> Result<()> {
     let tools = Tools::require([CLANG_FORMAT])?;
     let flags = ["--dry-run", "--Werror"].map(PathBuf::from);
-    let arguments = flags.into_iter().chain(sources(
-        layout,
-        &["docs", "games", "harness", "runtime", "toolchain"],
-        &["c", "h"],
-    )?);
+    let arguments = flags.into_iter().chain(sources(layout, &SOURCE_FOLDERS, &["c", "h"])?);
     let output = cmd(tools.path(CLANG_FORMAT)?, arguments).stdin_null().unchecked().run()?;
     ensure!(output.status.success(), "run `clang-format -i` on the files above");
+    Ok(())
+}
+
+fn script_lints(layout: &Layout) -> Result<()> {
+    let tools = Tools::require(SCRIPT_LINTERS.map(|(_, linter, _)| linter))?;
+    for (extension, linter, flags) in SCRIPT_LINTERS {
+        let scripts = sources(layout, &SOURCE_FOLDERS, &[extension])?;
+        let arguments = flags.split(' ').map(PathBuf::from).chain(scripts);
+        let output = cmd(tools.path(linter)?, arguments).stdin_null().unchecked().run()?;
+        ensure!(output.status.success(), "mend the .{extension} files above");
+    }
     Ok(())
 }
 

@@ -105,14 +105,24 @@ builtins.mapAttrs host {
   clippy = "cargo-clippy clippy-driver";
   git = "git";
   gzip = "gzip";
+  lua5_4 = "lua5.4";
+  luajit = "luajit";
   mono = "mcs mono";
   nodejs = "node npm";
+  perl = "perl";
+  python3 = "python3";
   rustc = "rustc";
   rustfmt = "cargo-fmt rustfmt";
+  shellcheck = "shellcheck";
+  sqlite = "sqlite3";
   xz = "xz";
+  zstd = "zstd";
 }
 // {
   inherit lib;
+  luaPackages.luacheck = host "luacheck" "luacheck";
+  musl.dev = host "musl" "musl-gcc";
+  python3Packages.flake8 = host "flake8" "flake8";
   python3Packages.pip = host "pip" "pip";
 
   llvmPackages_22 = {

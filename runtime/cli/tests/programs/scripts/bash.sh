@@ -15,7 +15,8 @@ read -r reply <&"${COPROC[0]}"
 echo "$reply"
 read -rt 0.05 <&"${COPROC[0]}" || echo "timed out with $?"
 coprocess=$COPROC_PID
-exec {COPROC[1]}>&-
+to_coprocess=${COPROC[1]}
+exec {to_coprocess}>&-
 wait "$coprocess" || true
 
 set -m

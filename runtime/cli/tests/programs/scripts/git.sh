@@ -2,7 +2,7 @@ export GIT_{AUTHOR,COMMITTER}_{NAME=Test,EMAIL=test@example.com,DATE='2001-02-03
 export GIT_CONFIG_NOSYSTEM=1
 
 git init -q -b main first
-cd first
+cd first || exit
 seq 1 3000 >numbers
 git add numbers
 git commit -qm 'Count'
@@ -15,6 +15,6 @@ git commit -qam 'Mark the end'
 git merge -q --no-edit side
 git repack -adq --threads=2
 git clone -q "file://$PWD" ../second
-cd ../second
+cd ../second || exit
 git fsck
 git log --graph --stat --format='%H %s'

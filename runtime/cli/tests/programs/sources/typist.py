@@ -1,6 +1,10 @@
-"""Uses an interactive bash's job control through a pseudo-terminal. The arguments go before `bash`."""
+"""Types job control into an interactive bash on a pseudo-terminal. Arguments go before `bash`."""
 
-import os, pty, re, signal, sys
+import os
+import pty
+import re
+import signal
+import sys
 
 child, terminal = pty.fork()
 if child == 0:
@@ -10,6 +14,7 @@ if child == 0:
 signal.alarm(400)
 unread = ""
 
+
 def send(keys, *patterns):
     global unread
     os.write(terminal, keys.encode())
@@ -18,6 +23,7 @@ def send(keys, *patterns):
             unread += os.read(terminal, 4096).decode()
         print(" ".join(match[0].split()))
         unread = unread[match.end():]
+
 
 send("", "ready> ")
 send("set -b; echo $- is $((6 * 7))\n", r"\w+ is 42", "ready> ")
