@@ -14,6 +14,13 @@ use std::mem::offset_of;
 /// Where a switch finds its target when it is reached through a gate.
 pub(super) const PARKED_TARGET: usize = offset_of!(Cpu, rip);
 
+/// What tells a gate that the loop's own head is wanted. Any node can be a goal, the entry too.
+const NO_GOAL: i32 = 0;
+
+fn goal_code(node: usize) -> i32 {
+    node as i32 + 1
+}
+
 impl Emitter<'_> {
     /// Takes the first successor if the value on the stack is not zero, and otherwise the second.
     pub fn branch(
@@ -87,7 +94,7 @@ impl Emitter<'_> {
             self.body.store_vars(stores);
             self.body.load_vars(loads);
             if !self.layout.gates[to].is_empty() {
-                self.body.wasm().i32_const(0).local_set(self.goal);
+                self.body.wasm().i32_const(NO_GOAL).local_set(self.goal);
             }
             return self.jump(to, next);
         };
@@ -96,7 +103,7 @@ impl Emitter<'_> {
         if self.region.is_switch(to) {
             self.body.state_address().local_get(self.target).i64_store(state(PARKED_TARGET));
         }
-        self.body.wasm().i32_const(to as i32).local_set(self.goal);
+        self.body.wasm().i32_const(goal_code(to)).local_set(self.goal);
         self.jump(head, next);
     }
 
@@ -109,7 +116,7 @@ impl Emitter<'_> {
         self.body.wasm().local_get(self.goal);
         self.body.open_unlikely();
         for &goal in goals {
-            self.body.wasm().local_get(self.goal).i32_const(goal as i32).i32_eq();
+            self.body.wasm().local_get(self.goal).i32_const(goal_code(goal)).i32_eq();
             self.body.open(Label::If);
             if self.region.is_switch(goal) {
                 self.body.state_address().i64_load(state(PARKED_TARGET)).local_set(self.target);
