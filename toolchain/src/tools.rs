@@ -72,7 +72,9 @@ impl Tool {
         paths.filter(|path| path.is_file()).find_map(|path| {
             let banner =
                 cmd!(&path, self.version_flag).env("LC_ALL", "C").stderr_null().read().ok()?;
-            let version = banner.lines().find(|line| major_version(line).is_some())?.trim();
+            // Debian's `time` gives its version as UNKNOWN.
+            let numbered = banner.lines().find(|line| major_version(line).is_some());
+            let version = numbered.or(banner.lines().next())?.trim();
             let suits =
                 self.major_version.is_none_or(|major| major_version(version) == Some(major));
             suits.then(|| Found { path, version: version.to_owned() })
