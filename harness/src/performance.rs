@@ -6,7 +6,7 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use gex_kernel::{Directory, Kernel};
 use gex_stage::{Prompter, Stage};
 
@@ -33,9 +33,7 @@ impl Performance {
         folder: Option<PathBuf>,
     ) -> Result<Self> {
         scenario.seed = seed.unwrap_or(scenario.seed);
-        let folders = project
-            .folders(&scenario, &std::env::current_exe()?)?
-            .map_err(|absence| anyhow!(absence))?;
+        let folders = project.required_folders(&scenario, &std::env::current_exe()?)?;
         let folder = folder.unwrap_or_else(|| project.run_folder(&scenario.name));
         Ok(Self { scenario, folders, records: RunFolder::create(folder)?.into(), prompter: None })
     }

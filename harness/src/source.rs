@@ -51,6 +51,15 @@ impl Project {
         Ok(Ok(folders))
     }
 
+    /// The same, where a game that is absent is an error and not a reason to skip.
+    pub(crate) fn required_folders(
+        &self,
+        scenario: &Scenario,
+        gex: &Path,
+    ) -> Result<Vec<(String, PathBuf)>> {
+        self.folders(scenario, gex)?.map_err(anyhow::Error::msg)
+    }
+
     /// Why a scenario cannot be played on this machine, if it is to be skipped.
     pub fn absence(&self, scenario: &Scenario) -> Option<String> {
         // A pin is never absent, and locating one may fetch it.

@@ -66,22 +66,22 @@ fn rust_formatting(layout: &Layout) -> Result<()> {
     Ok(())
 }
 
+/// Whether a tool finds nothing wrong in the files that have one of `extensions`.
+fn accepts(layout: &Layout, tool: Tool, flags: &str, extensions: &[&str]) -> Result<bool> {
+    let (tools, files) = (Tools::require([tool])?, sources(layout, &SOURCE_FOLDERS, extensions)?);
+    let arguments = flags.split(' ').map(PathBuf::from).chain(files);
+    Ok(cmd(tools.path(tool)?, arguments).stdin_null().unchecked().run()?.status.success())
+}
+
 fn c_formatting(layout: &Layout) -> Result<()> {
-    let tools = Tools::require([CLANG_FORMAT])?;
-    let flags = ["--dry-run", "--Werror"].map(PathBuf::from);
-    let arguments = flags.into_iter().chain(sources(layout, &SOURCE_FOLDERS, &["c", "h"])?);
-    let output = cmd(tools.path(CLANG_FORMAT)?, arguments).stdin_null().unchecked().run()?;
-    ensure!(output.status.success(), "run `clang-format -i` on the files above");
+    let is_formatted = accepts(layout, CLANG_FORMAT, "--dry-run --Werror", &["c", "h"])?;
+    ensure!(is_formatted, "run `clang-format -i` on the files above");
     Ok(())
 }
 
 fn script_lints(layout: &Layout) -> Result<()> {
-    let tools = Tools::require(SCRIPT_LINTERS.map(|(_, linter, _)| linter))?;
     for (extension, linter, flags) in SCRIPT_LINTERS {
-        let scripts = sources(layout, &SOURCE_FOLDERS, &[extension])?;
-        let arguments = flags.split(' ').map(PathBuf::from).chain(scripts);
-        let output = cmd(tools.path(linter)?, arguments).stdin_null().unchecked().run()?;
-        ensure!(output.status.success(), "mend the .{extension} files above");
+        ensure!(accepts(layout, linter, flags, &[extension])?, "mend the .{extension} files above");
     }
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use gex_kernel::{Directory, Errno, FileData};
 use gex_web::{Content, GuestPath, Plan, Provider, Settings, Tree};
 use std::time::Duration;
@@ -66,8 +66,7 @@ impl Site {
         scenario: &Scenario,
         seed: Option<u64>,
     ) -> Result<Self> {
-        let folders = project.folders(scenario, &std::env::current_exe()?)?;
-        let folders = folders.map_err(|absence| anyhow!(absence))?;
+        let folders = project.required_folders(scenario, &std::env::current_exe()?)?;
         Self::new(page, scenario, &folders, seed)
     }
 

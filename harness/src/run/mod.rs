@@ -157,8 +157,7 @@ impl Runner {
     pub fn replay(&self, recorded: &Path) -> Result<String> {
         let then = Manifest::load(recorded)?;
         let scenario = Scenario::load(&recorded.join(&then.scenario))?;
-        let mounts =
-            self.project.folders(&scenario, &self.gex)?.map_err(|absence| anyhow!(absence))?;
+        let mounts = self.project.required_folders(&scenario, &self.gex)?;
         let case = Case {
             scenario: Arc::new(scenario),
             seed: then.seed,

@@ -7,6 +7,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
 
 void mono_from_the_future(void);
 
@@ -341,8 +342,18 @@ static void additions(void) {
     CHECK(strcmp(callstack, "Host:Inspected ()\n") == 0);
 }
 
+// A small process has only low addresses, at which a pointer cut to 32 bits would go unnoticed.
+static void use_up_low_addresses(void) {
+    void *block;
+    do {
+        block = mmap(NULL, 1 << 20, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        CHECK(block != MAP_FAILED);
+    } while ((uintptr_t)block >> 32 == 0);
+}
+
 int main(int argc, char **argv) {
     CHECK(argc >= 3);
+    use_up_low_addresses();
     const char *test = argv[2];
     if (strcmp(test, "precision") == 0) {
         mono_jit_parse_options(argc - 3, argv + 3);

@@ -91,7 +91,7 @@ impl Drop for Booted {
 /// Makes a kernel whose guests run on wasmtime. Only the providers' files are mounted.
 pub fn boot(config: Config, options: &Options) -> wasmtime::Result<Booted> {
     if options.profile {
-        profile::start();
+        profile::sampler::start();
     }
     let (providers, manifests) = provider::open_all(options)?.into_iter().unzip();
     let machine = Machine::new(Native::new(options, providers)?, manifests);

@@ -65,10 +65,6 @@ impl Names<'_> {
     }
 }
 
-pub(crate) fn start() {
-    sampler::start();
-}
-
 /// Ends the profile, and returns it as text.
 pub(crate) fn finish(compiled: &Compiled, mappings: &Mappings) -> String {
     let mut names = Names { mappings, files: HashMap::new() };

@@ -15,7 +15,7 @@ const INTERVAL: libc::timeval = libc::timeval { tv_sec: 0, tv_usec: 1000 };
 const MAX_SAMPLES: usize = 1 << 20;
 
 /// What a thread is doing, unless it is in compiled code.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 pub(crate) enum Activity {
     /// The threads that never say are Cranelift's.
     Compiling,
@@ -24,7 +24,7 @@ pub(crate) enum Activity {
     Interpreting,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 pub(super) struct Sample {
     pub host_address: usize,
     pub activity: Activity,
@@ -60,7 +60,7 @@ pub(crate) unsafe fn as_guest<T>(
     result
 }
 
-pub(super) fn start() {
+pub(crate) fn start() {
     attend(Activity::Hosting);
     SAMPLES.get_or_init(|| vec![OnceLock::new(); MAX_SAMPLES]);
     // SAFETY: all zeros is a valid `sigaction`, and the handler neither blocks nor allocates.
