@@ -23,8 +23,8 @@ const FLAGS: &str = "--headless --remote-debugging-pipe --disable-gpu --no-first
 
 const ONLY_LOOPBACK: &str = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1";
 
-/// Its sandbox allows a page 16 GiB of writable memory at most, touched or not, and refuses to run as
-/// root. This browser shows nothing but gex's page, where wasm confines a game as it does natively.
+/// Its sandbox refuses to run as root, and in most containers. This browser shows nothing but gex's
+/// page, where wasm confines a game as it does natively.
 const NO_SANDBOX: &str = "--no-sandbox";
 
 /// Chromium wants its two pipes as descriptors 3 and 4.

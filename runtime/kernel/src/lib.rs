@@ -67,7 +67,7 @@ pub use fs::{Access, Change, Directory, FileData, Kind, Metadata};
 pub use host::{Clock, Host, Parker, SharedPages, Stream, Terminal};
 pub use kernel::{Config, Kernel, Limits, Output, Program};
 pub use loader::LoadError;
-pub use memory::{MEMORY_SIZE, MappedFile, MappingInfo, PAGE_SIZE, Protection};
+pub use memory::{MEMORY_SIZE, MappedFile, MappingInfo, PAGE_SIZE, PROGRAM_BASE, Protection};
 pub use net::{Connection, Endpoint, HostNetwork, HostSocket, Service, Session, Switch};
 pub use signal::Signal;
 pub use syscall::support_table;

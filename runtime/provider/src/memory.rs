@@ -1,7 +1,7 @@
 //! A provider's import of the guest's memory.
 
-use gex_x86::abi::MEMORY_SIZE;
-use wasm_encoder::{Encode, EntityType, MemoryType, Module, RawSection};
+use gex_x86::abi::MEMORY_TYPE;
+use wasm_encoder::{Encode, EntityType, Module, RawSection};
 use wasmparser::{ImportSectionReader, Parser, Payload, Result, TypeRef};
 
 /// The module, asking for all of the memory. The linker asks only for room for the provider's data,
@@ -29,18 +29,10 @@ fn widen(wasm: &[u8], imports: ImportSectionReader) -> Result<Vec<u8>> {
     let (start, import) = imports[index];
     let end = imports.get(index + 1).map_or(section.end, |(next, _)| *next);
 
-    let (minimum, page_size_log2) = (MEMORY_SIZE >> 16, None);
-    let whole = MemoryType {
-        minimum,
-        maximum: Some(minimum),
-        memory64: true,
-        shared: true,
-        page_size_log2,
-    };
     let mut bytes = wasm[section.start..start].to_vec();
     import.module.encode(&mut bytes);
     import.name.encode(&mut bytes);
-    EntityType::Memory(whole).encode(&mut bytes);
+    EntityType::Memory(MEMORY_TYPE).encode(&mut bytes);
     bytes.extend(&wasm[end..section.end]);
     Ok(bytes)
 }

@@ -1,6 +1,7 @@
 // The Workers of one run, as the main thread sees them. It only starts them and passes messages.
 
 import type { Body, Command, FromWorker, Launch, Notice, Shared, Start } from "./messages.js";
+import { collectMemories } from "./wasm64.js";
 
 export class Crew {
   readonly #workers = new Set<Worker>();
@@ -42,6 +43,8 @@ export class Crew {
         this.#start(data.launch);
       } else {
         this.#release(worker);
+        // The Worker's memory came through here.
+        collectMemories();
       }
     };
     worker.onerror = ({ message = "its script could not be loaded" }) => {

@@ -8,6 +8,9 @@ import { obstacle } from "./support.js";
 import { View } from "./view.js";
 import { newMemory } from "./wasm64.js";
 
+/** The runtime is linked to start with this much. */
+const RUNTIME_MEMORY = 2n << 30n;
+
 const view = new View();
 let crew: Crew | undefined;
 let home: Home | undefined;
@@ -69,7 +72,8 @@ async function start(): Promise<void> {
   view.setTitle(title);
   home = seed === null ? await Home.open(title) : undefined;
 
-  crew = new Crew({ runtime, memory: newMemory(), saved: home?.files ?? new Map() }, hear);
+  const memory = newMemory(RUNTIME_MEMORY);
+  crew = new Crew({ runtime, memory, saved: home?.files ?? new Map() }, hear);
   const processors = navigator.hardwareConcurrency;
   crew.command({ kind: "boot", plan, savedHome: home?.tree, processors });
   listen(view.canvas, (command) => crew?.command(command));

@@ -1,6 +1,6 @@
 // The guest memories that one Worker can reach.
 
-import { newMemory, type Table64 } from "./wasm64.js";
+import { collectMemories, type Table64 } from "./wasm64.js";
 
 interface Known {
   memory: WebAssembly.Memory;
@@ -18,7 +18,7 @@ export class Memories {
     private readonly table: Table64,
   ) {}
 
-  add(id: number, memory: WebAssembly.Memory = newMemory()): void {
+  add(id: number, memory: WebAssembly.Memory): void {
     this.#known.set(id, { memory, slots: [] });
   }
 
@@ -57,7 +57,9 @@ export class Memories {
       for (const slot of this.#known.get(id)?.slots ?? []) {
         this.table.set(slot, null);
       }
-      this.#known.delete(id);
+      if (this.#known.delete(id)) {
+        collectMemories();
+      }
     }
   }
 }

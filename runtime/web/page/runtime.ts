@@ -4,7 +4,7 @@ import { download } from "./download.js";
 import { Instances } from "./instances.js";
 import { Memories } from "./memories.js";
 import type { Body, Command, FromWorker, Launch, Shared } from "./messages.js";
-import type { Table64 } from "./wasm64.js";
+import { growMemory, newMemory, type Table64 } from "./wasm64.js";
 
 type Exports = WebAssembly.Exports & {
   command(): void;
@@ -117,7 +117,10 @@ export class Runtime {
           into.set(download(this.shared.saved, this.#text(hash), Number(offset), into.length));
         }),
 
-      new_memory: (id: number) => this.#attempt(() => this.#memories.add(id)),
+      new_memory: (id: number, size: bigint) =>
+        this.#attempt(() => this.#memories.add(id, newMemory(size))),
+      grow_memory: (id: number, size: bigint) =>
+        this.#attempt(() => growMemory(this.#memories.get(id) as WebAssembly.Memory, size)),
       forget_memory: (id: number) => this.#memories.forget(id),
       bind_memory: (id: number, wasm: bigint) => this.#memories.bind(id, () => this.#module(wasm)),
       start_worker: (name: bigint, id: number, job: bigint, top: bigint, isFree: bigint) => {

@@ -1,10 +1,9 @@
 // The 64-bit forms of WebAssembly's objects.
 
-/** 16 GiB, which is the most that Chromium allows. */
-const PAGES = 1n << 18n;
+const PAGE_SIZE = 1n << 16n;
 
-const NO_MEMORY =
-  "This browser refuses to reserve 16 GiB of memory, of which the game would use little. On Linux, Chromium's sandbox does so: start a separate one for this page alone, with chromium --no-sandbox --user-data-dir=FOLDER, and browse nothing else in it.";
+/** In pages: 16 GiB, which is the most that Chromium allows. */
+const maximum = 1n << 18n;
 
 export interface Table64 {
   grow(count: bigint): bigint;
@@ -19,12 +18,37 @@ interface Constructors {
 const wide = globalThis.WebAssembly as unknown as Constructors;
 
 /** A guest's memory and the runtime's are of the same type. */
-export function newMemory(): WebAssembly.Memory {
+export function newMemory(size: bigint): WebAssembly.Memory {
   try {
-    return new wide.Memory({ address: "i64", initial: PAGES, maximum: PAGES, shared: true });
+    return new wide.Memory({ address: "i64", initial: size / PAGE_SIZE, maximum, shared: true });
   } catch (cause) {
-    throw new Error(NO_MEMORY, { cause });
+    throw refusal(size, cause);
   }
+}
+
+export function growMemory(memory: WebAssembly.Memory, size: bigint): void {
+  const growing = memory as unknown as { grow(pages: bigint): bigint };
+  try {
+    growing.grow(size / PAGE_SIZE - growing.grow(0n));
+  } catch (cause) {
+    throw refusal(size, cause);
+  }
+}
+
+/**
+ * Frees the memories that this thread has let go of. V8 does not count a shared memory as
+ * garbage worth collecting, but it collects everything before it refuses an allocation.
+ */
+export function collectMemories(): void {
+  try {
+    new ArrayBuffer(2 ** 34);
+  } catch {
+    // The refusal is expected.
+  }
+}
+
+function refusal(size: bigint, cause: unknown): Error {
+  return new Error(`This browser refuses the game a memory of ${size >> 20n} MiB.`, { cause });
 }
 
 export function newTable(size: bigint): WebAssembly.Table {

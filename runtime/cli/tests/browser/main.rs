@@ -5,6 +5,7 @@ mod project;
 
 mod doom;
 mod files;
+mod memory;
 mod proxy;
 mod scripted;
 mod server;

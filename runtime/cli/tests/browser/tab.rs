@@ -1,6 +1,8 @@
 //! `gex serve`, and a player's tab.
 
+use std::fs::{self, Permissions};
 use std::io::{BufRead, BufReader};
+use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -40,6 +42,14 @@ pub struct Tab(pub Chromium);
 impl Tab {
     pub fn blank() -> Self {
         Self(Chromium::launch(None).unwrap())
+    }
+
+    /// In a browser with the limit on writable memory that Chromium's sandbox sets on Linux.
+    pub fn limited(project: &Project, gibibytes: u64) -> Self {
+        let script = format!("#!/bin/sh\nulimit -d {} && exec chromium \"$@\"\n", gibibytes << 20);
+        project.write("limited", &script);
+        fs::set_permissions(project.path("limited"), Permissions::from_mode(0o755)).unwrap();
+        Self(Chromium::launch(Some(&project.path("limited"))).unwrap())
     }
 
     pub fn open(port: u16) -> Self {

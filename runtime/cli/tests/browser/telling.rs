@@ -1,9 +1,5 @@
 //! What the page says when the game cannot run, or dies.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
-
-use gex_harness::browser::Chromium;
 use serde_json::json;
 
 use crate::project::Project;
@@ -31,19 +27,6 @@ fn a_browser_that_cannot_run_the_game_is_told_why() {
     tab.go(served.port);
     tab.finish();
     assert!(tab.text("explanation").starts_with("This browser lacks WebAssembly's 64-bit memory."));
-}
-
-/// This is the limit that Chromium's sandbox sets on Linux.
-#[test]
-fn a_browser_that_limits_its_memory_is_told_why() {
-    let project = Project::with_program("", "exit: 0");
-    let served = Served::new(&project, "small");
-    project.write("limited", "#!/bin/sh\nulimit -d 16777216 && exec chromium \"$@\"\n");
-    fs::set_permissions(project.path("limited"), Permissions::from_mode(0o755)).unwrap();
-    let mut tab = Tab(Chromium::launch(Some(&project.path("limited"))).unwrap());
-    tab.go(served.port);
-    tab.finish();
-    assert!(tab.text("explanation").starts_with("This browser refuses to reserve 16 GiB"));
 }
 
 #[test]

@@ -10,14 +10,12 @@ use self::elf::Elf;
 use self::stack::Auxiliary;
 use crate::errno::{Result, ensure};
 use crate::fs::{Follow, Kind, Walk};
-use crate::memory::{Address, AddressSpace, MappedFile, Placement};
+use crate::memory::{Address, AddressSpace, MappedFile, PROGRAM_BASE, Placement};
 use crate::process::Process;
 use crate::{Errno, Kernel};
 
 pub use stack::ARGUMENT_SPACE;
 
-/// Where a position-independent program goes. Its heap has the room up to the other mappings.
-const PROGRAM_BASE: Address = Address(0x8000_0000);
 /// How many `#!` lines may lead one to the next.
 const MOST_SCRIPTS: usize = 4;
 
@@ -94,8 +92,9 @@ pub fn load(
     let space = new_space(kernel, &path)?;
     let cannot_map =
         |errno| LoadError::new(&path, errno, format_args!("cannot be mapped: {errno}"));
-    let placed = program.map(&space, Placement::Near(PROGRAM_BASE)).map_err(cannot_map)?;
-    space.heap.replace(placed.end..placed.end);
+    let placed = program.map(&space, Placement::Near(Address(PROGRAM_BASE))).map_err(cannot_map)?;
+    let heap = placed.end.max(PROGRAM_BASE);
+    space.heap.replace(heap..heap);
     let interpreter = interpreter.map(|elf| elf.map(&space, Placement::Anywhere));
     let interpreter = interpreter.transpose().map_err(cannot_map)?;
 
@@ -136,7 +135,7 @@ pub fn load_bare(
     invocation: Invocation,
 ) -> Result<Loaded, LoadError> {
     let space = new_space(kernel, &invocation.path)?;
-    space.heap.replace(PROGRAM_BASE.0..PROGRAM_BASE.0);
+    space.heap.replace(PROGRAM_BASE..PROGRAM_BASE);
     finish(kernel, space, Address(0), &invocation.path, &invocation, &[])
 }
 

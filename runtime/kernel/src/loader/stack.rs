@@ -7,7 +7,7 @@ use crate::Errno;
 use crate::errno::{Result, ensure};
 use crate::kernel::System;
 use crate::memory::{
-    Address, AddressSpace, PAGE_SIZE, Placement, Protection, Request, STACK_SIZE, STACK_TOP,
+    Address, AddressSpace, PAGE_SIZE, Placement, Protection, Request, STACK_BASE, STACK_SIZE,
 };
 
 /// The most that arguments and environment may take, their pointers included.
@@ -48,11 +48,11 @@ pub fn build(
     let Invocation { path, arguments, environment } = invocation;
     let needed: usize = arguments.iter().chain(environment).map(|it| it.len() + 9).sum();
     ensure(needed + path.len() <= ARGUMENT_SPACE, Errno::E2BIG)?;
-    let placement = Placement::Exactly(Address(STACK_TOP - STACK_SIZE));
+    let placement = Placement::Near(Address(STACK_BASE));
     let stack = Request::anonymous(placement, STACK_SIZE, Protection::READ_WRITE);
-    space.map(Request { label: "[stack]", ..stack })?;
+    let base = space.map(Request { label: "[stack]", ..stack })?;
 
-    let mut top = STACK_TOP - 8;
+    let mut top = base.0 + STACK_SIZE - 8;
     let mut push = |bytes: &[u8]| {
         top -= bytes.len() as u64;
         space.write(Address(top), bytes).map(|()| top)

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::{
-    Address, Budget, LOWEST_ADDRESS, MAPPING_TOP, MEMORY_SIZE, MappingInfo, PAGE_SIZE, Protection,
-    Ptr,
+    Address, Budget, FIRST_MAPPINGS, LATER_MAPPINGS, LOWEST_ADDRESS, MEMORY_SIZE, MappingInfo,
+    PAGE_SIZE, PROGRAM_BASE, Protection, Ptr,
 };
 use crate::Errno;
 use crate::errno::{Result, ensure};
@@ -83,13 +83,22 @@ impl Map {
     /// Chooses the range for a new mapping of whole pages.
     pub fn place(&self, placement: Placement, length: u64) -> Result<Range<u64>> {
         ensure(self.by_start.len() < MOST_MAPPINGS, Errno::ENOMEM)?;
+        let first = || self.highest_gap(FIRST_MAPPINGS, length);
+        let above_heap = || self.highest_gap(PROGRAM_BASE..LATER_MAPPINGS, length);
         match placement {
-            Placement::Anywhere => self.highest_gap(MAPPING_TOP, length),
-            Placement::Low => self.highest_gap(2 << 30, length),
+            Placement::Anywhere => first()
+                .or_else(|| self.lowest_gap(LATER_MAPPINGS..MEMORY_SIZE, length))
+                .or_else(|| self.highest_gap(PROGRAM_BASE..MEMORY_SIZE, length))
+                .ok_or(Errno::ENOMEM),
+            Placement::Low => first().or_else(above_heap).ok_or(Errno::ENOMEM),
             Placement::Near(hint) => {
                 let start = hint.0 - hint.0 % PAGE_SIZE;
                 let range = start..start.saturating_add(length);
-                if self.is_free(&range) { Ok(range) } else { self.highest_gap(MAPPING_TOP, length) }
+                if self.is_free(&range) {
+                    Ok(range)
+                } else {
+                    self.place(Placement::Anywhere, length)
+                }
             }
             Placement::Exactly(address) | Placement::Replacing(address) => {
                 let range = address.0..address.plus(length).0;
@@ -102,14 +111,26 @@ impl Map {
         }
     }
 
-    fn highest_gap(&self, mut end: u64, length: u64) -> Result<Range<u64>> {
+    fn highest_gap(&self, within: Range<u64>, length: u64) -> Option<Range<u64>> {
+        let mut end = within.end;
         for (_, below) in self.by_start.range(..end).rev() {
             if below.range.end + length <= end {
                 break;
             }
             end = below.range.start;
         }
-        ensure(end >= LOWEST_ADDRESS + length, Errno::ENOMEM).map(|()| end - length..end)
+        (end >= within.start + length).then(|| end - length..end)
+    }
+
+    fn lowest_gap(&self, within: Range<u64>, length: u64) -> Option<Range<u64>> {
+        let mut start = self.containing(within.start).map_or(within.start, |it| it.range.end);
+        for (_, above) in self.by_start.range(start..) {
+            if start + length <= above.range.start {
+                break;
+            }
+            start = above.range.end;
+        }
+        (start + length <= within.end).then(|| start..start + length)
     }
 
     /// Removes a range that lies within one mapping.

@@ -5,14 +5,14 @@
 
 use super::js;
 use gex_x86::Width;
-use gex_x86::abi::MEMORY_SIZE;
+use gex_x86::abi::GROWING_MEMORY_TYPE;
 use std::cell::Cell;
 use std::mem::transmute;
 use std::sync::LazyLock;
 use wasm_encoder::ValType::I64;
 use wasm_encoder::{
     CodeSection, ExportKind, ExportSection, Function, FunctionSection, ImportSection, Instruction,
-    Instruction as I, MemArg, MemoryType, Module, TypeSection,
+    Instruction as I, MemArg, Module, TypeSection,
 };
 
 const GUEST: u32 = 0;
@@ -44,16 +44,10 @@ fn functions() -> [(Instruction<'static>, u32, usize); 11] {
 }
 
 static MODULE: LazyLock<Vec<u8>> = LazyLock::new(|| {
-    let pages = MEMORY_SIZE >> 16;
-    let memory = MemoryType {
-        minimum: pages,
-        maximum: Some(pages),
-        memory64: true,
-        shared: true,
-        page_size_log2: None,
-    };
     let mut imports = ImportSection::new();
-    imports.import("memories", "guest", memory).import("memories", "runtime", memory);
+    for name in ["guest", "runtime"] {
+        imports.import("memories", name, GROWING_MEMORY_TYPE);
+    }
     let (mut types, mut declared) = (TypeSection::new(), FunctionSection::new());
     let (mut exports, mut bodies) = (ExportSection::new(), CodeSection::new());
     for (index, (instruction, operands, results)) in (0..).zip(functions()) {

@@ -1,6 +1,4 @@
-//! The heap. The standard library's would try to grow a memory that starts at its full size.
-//!
-//! `std::thread::current` and channels use that one regardless, so they cannot be used in the page.
+//! The heap. The standard library's would grow the memory at once, and leave its first part unused.
 
 #![expect(unsafe_code)]
 

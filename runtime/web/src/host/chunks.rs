@@ -44,6 +44,11 @@ pub fn read(content: &Content, offset: u64, buffer: &mut [u8]) -> Result<usize, 
     Ok(length)
 }
 
+pub fn read_all(content: &Content) -> Result<Vec<u8>, String> {
+    let mut bytes = vec![0; content.size as usize];
+    read(content, 0, &mut bytes).map(|_| bytes)
+}
+
 /// The chunk at `start`. If it has to be fetched, so are the missing ones after it, as far as `wanted`.
 fn chunk(content: &Content, start: u64, wanted: u64) -> Result<Arc<[u8]>, String> {
     let key = |offset| (content.hash.clone(), offset);

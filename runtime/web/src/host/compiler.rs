@@ -85,10 +85,8 @@ impl Compiler for Translator {
             return;
         }
         let Some(content) = self.units.get(&image.code().key()) else { return };
-        let mut bytes = vec![0; content.size as usize];
-        let stored =
-            chunks::read(content, 0, &mut bytes).ok().map(|_| postcard::from_bytes(&bytes));
-        let (_key, units): (&str, Vec<Unit>) = stored.and_then(Result::ok).unwrap_or_default();
+        let Ok(bytes) = chunks::read_all(content) else { return };
+        let (_key, units): (&str, Vec<Unit>) = postcard::from_bytes(&bytes).unwrap_or_default();
         for Unit { outlines, code } in units {
             if let Some(module) = self.add(image, code, &outlines) {
                 image.install(module, outlines);

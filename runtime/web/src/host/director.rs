@@ -69,8 +69,7 @@ fn run(plan: &str, saved_home: Option<Tree>, processors: u32) -> Result<Ending> 
 fn boot(config: Config, providers: Vec<Provider>, translator: Arc<Translator>) -> Result<Kernel> {
     let (mut modules, mut manifests) = (Vec::new(), Vec::new());
     for (index, Provider { module, replaces }) in providers.into_iter().enumerate() {
-        let mut wasm = vec![0; module.size as usize];
-        chunks::read(&module, 0, &mut wasm)
+        let wasm = chunks::read_all(&module)
             .map_err(|cause| anyhow!("cannot load a provider: {cause}"))?;
         manifests.push(Manifest::parse(&wasm).context("a provider is not a wasm module")?);
         modules.push((wasm, manifests[index].table_size));

@@ -35,7 +35,8 @@ unsafe extern "C" {
     /// Fills the buffer from a file, at an offset.
     pub safe fn download(hash: &Bytes, offset: u64, buffer: &Buffer) -> bool;
 
-    pub safe fn new_memory(id: u32) -> bool;
+    pub safe fn new_memory(id: u32, size: u64) -> bool;
+    pub safe fn grow_memory(id: u32, size: u64) -> bool;
     pub safe fn forget_memory(id: u32);
     /// Instantiates the accessors on a memory, and returns where they are in the runtime's table.
     /// That is zero if this Worker does not have the memory.

@@ -6,7 +6,7 @@
 use super::accessors::Accessors;
 use super::{js, outbox};
 use crate::Notice;
-use gex_kernel::{BadAddress, CodeMapping, MEMORY_SIZE, PAGE_SIZE, Protection};
+use gex_kernel::{BadAddress, CodeMapping, MEMORY_SIZE, PAGE_SIZE, PROGRAM_BASE, Protection};
 use gex_machine::{LinearMemory, Right, Rights, lock};
 use gex_x86::{BadAccess, Width};
 use std::ops::Range;
@@ -15,9 +15,18 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 const ZERO_PAGE: [u8; PAGE_SIZE as usize] = [0; _];
 
+/// A memory grows in steps of this, and stays a step ahead of its mappings: for a moment after it
+/// has grown, another Worker's `memory.copy` may still check against the old size.
+const STEP: u64 = 32 << 20;
+
+fn size_for(end: u64) -> u64 {
+    (end.next_multiple_of(STEP) + STEP).min(MEMORY_SIZE)
+}
+
 pub struct Memory {
     /// The script's name for it. It is never zero.
     pub id: u32,
+    size: Mutex<u64>,
     rights: Rights,
     /// Writable here are the pages that may hold anything but zeros.
     used: Rights,
@@ -29,11 +38,24 @@ impl Memory {
     pub fn new() -> Result<Memory, String> {
         static NEXT_ID: AtomicU32 = AtomicU32::new(1);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        if !js::new_memory(id) {
+        let size = size_for(PROGRAM_BASE);
+        if !js::new_memory(id, size) {
             return Err(format!("cannot reserve guest memory: {}", js::failure().cause));
         }
         let (rights, used, split_lock) = Default::default();
-        Ok(Memory { id, rights, used, split_lock })
+        Ok(Memory { id, size: Mutex::new(size), rights, used, split_lock })
+    }
+
+    fn grow_past(&self, end: u64) -> Result<(), BadAddress> {
+        let (mut size, wanted) = (lock(&self.size), size_for(end));
+        if wanted > *size {
+            if !js::grow_memory(self.id, wanted) {
+                outbox::send(Notice::Trouble { text: js::failure().cause });
+                return Err(BadAddress);
+            }
+            *size = wanted;
+        }
+        Ok(())
     }
 
     #[inline]
@@ -51,13 +73,17 @@ impl Drop for Memory {
 
 impl gex_x86::Memory for Memory {
     fn read(&self, address: u64, into: &mut [u8]) -> Result<(), BadAccess> {
-        // An empty access is allowed anywhere.
-        self.reach(address, into.len(), Right::Read)?.read(address.min(MEMORY_SIZE), into);
+        // An empty access is allowed anywhere, but would trap beyond the memory's end.
+        if !into.is_empty() {
+            self.reach(address, into.len(), Right::Read)?.read(address, into);
+        }
         Ok(())
     }
 
     fn write(&self, address: u64, bytes: &[u8]) -> Result<(), BadAccess> {
-        self.reach(address, bytes.len(), Right::Write)?.write(address.min(MEMORY_SIZE), bytes);
+        if !bytes.is_empty() {
+            self.reach(address, bytes.len(), Right::Write)?.write(address, bytes);
+        }
         Ok(())
     }
 
@@ -109,6 +135,9 @@ impl gex_x86::Memory for Memory {
 
 impl LinearMemory for Memory {
     fn protect(&self, range: Range<u64>, protection: Protection) -> Result<(), BadAddress> {
+        if protection != Protection::NONE {
+            self.grow_past(range.end)?;
+        }
         if protection.is_writable() {
             self.used.set(&range, Right::Write)?;
         }

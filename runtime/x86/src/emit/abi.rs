@@ -12,11 +12,26 @@
 
 use crate::Cpu;
 use std::mem::offset_of;
+use wasm_encoder::MemoryType;
 
 pub const MODULE: &str = "gex";
 
 /// The size of a guest's address space, which is the most that Chromium allows.
 pub const MEMORY_SIZE: u64 = 16 << 30;
+
+pub(crate) const WASM_PAGE: u64 = 1 << 16;
+
+/// How a module imports a guest's memory natively.
+pub const MEMORY_TYPE: MemoryType = MemoryType {
+    minimum: MEMORY_SIZE / WASM_PAGE,
+    maximum: Some(MEMORY_SIZE / WASM_PAGE),
+    memory64: true,
+    shared: true,
+    page_size_log2: None,
+};
+
+/// How it imports the guest's and the runtime's in the page, where they grow as they are needed.
+pub const GROWING_MEMORY_TYPE: MemoryType = MemoryType { minimum: 0, ..MEMORY_TYPE };
 
 /// No access has an offset much over this. Where as much address space is left unmapped after the
 /// guest's, an engine need only check an access's operand.

@@ -21,7 +21,7 @@ pub use outline::{Outline, Unit};
 pub(crate) use profile::Profile;
 pub(crate) use region::MAX_INSTRUCTIONS;
 
-use abi::{Embedding, MEMORY_SIZE, MODULE, Service};
+use abi::{Embedding, GROWING_MEMORY_TYPE, MEMORY_TYPE, MODULE, Service, WASM_PAGE};
 use layout::Layout;
 use region::Region;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -31,7 +31,6 @@ use wasm_encoder::{
     RefType, Section, TableType, TypeSection, ValType,
 };
 
-const WASM_PAGE: u64 = 1 << 16;
 /// Bounds the memory that compiling takes.
 const FINAL_MODULE_INSTRUCTIONS: u32 = 120_000;
 const FIRST_FUNCTION: u32 = Service::ALL.len() as u32;
@@ -165,11 +164,12 @@ fn element_type(embedding: Embedding) -> RefType {
 }
 
 fn imports(embedding: Embedding) -> ImportSection {
-    let memory = |bytes: u64, guest| MemoryType {
-        minimum: bytes.div_ceil(WASM_PAGE),
-        maximum: Some(bytes.div_ceil(WASM_PAGE)),
-        memory64: guest,
-        shared: guest,
+    let state_pages = (size_of::<abi::ThreadState>() as u64).div_ceil(WASM_PAGE);
+    let own_state = MemoryType {
+        minimum: state_pages,
+        maximum: Some(state_pages),
+        memory64: false,
+        shared: false,
         page_size_log2: None,
     };
     let table = TableType {
@@ -185,12 +185,11 @@ fn imports(embedding: Embedding) -> ImportSection {
     for service in Service::ALL {
         imports.import(MODULE, &service.name(), EntityType::Function(0));
     }
-    imports.import(MODULE, "memory", memory(MEMORY_SIZE, true));
-    let state = match embedding {
-        Embedding::Native => memory(size_of::<abi::ThreadState>() as u64, false),
-        Embedding::Page => memory(MEMORY_SIZE, true),
+    let (memory, state) = match embedding {
+        Embedding::Native => (MEMORY_TYPE, own_state),
+        Embedding::Page => (GROWING_MEMORY_TYPE, GROWING_MEMORY_TYPE),
     };
-    imports.import(MODULE, "state", state);
+    imports.import(MODULE, "memory", memory).import(MODULE, "state", state);
     imports.import(MODULE, "functions", table);
     imports.import(MODULE, "first_slot", constant(ValType::I32));
     if embedding == Embedding::Page {

@@ -20,7 +20,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 const MODULE_INSTRUCTIONS: u32 = 8000;
 
 /// Only programs that are not position-independent are mapped below this.
-const FIXED_ADDRESSES: u64 = 0x1000_0000;
+const FIXED_ADDRESSES: u64 = 16 << 20;
 
 /// What the images of a run have in common.
 pub(super) struct Tiering {
