@@ -10,6 +10,10 @@ use crate::{built, stdout_of};
 
 const KNOWN_FAILURES: &str = include_str!("../../../mono/suite/known-failures.txt");
 
+/// It waits on a condition variable with no predicate, and hangs if its new thread gets there
+/// first. A seed keeps the host's load from deciding that.
+const RACY: &str = "pinvoke-detach-1.exe";
+
 /// In seconds. The second is upstream's.
 const NATIVE_LIMIT: &str = "60";
 const GEX_LIMIT: &str = "300";
@@ -64,7 +68,8 @@ impl Suite {
 
     fn passes_on_gex(&self, program: &str) -> bool {
         let mut gex = limited(GEX_LIMIT);
-        gex.args([env!("CARGO_BIN_EXE_gex"), "mono", program]);
+        gex.args([env!("CARGO_BIN_EXE_gex"), "mono"]);
+        gex.args((program == RACY).then_some("--seed=1")).arg(program);
         self.succeeds(&mut gex, &format!("{program}.gex.log"))
     }
 
