@@ -3,7 +3,7 @@
 use crate::ROUNDS;
 use crate::measure::Spread;
 use crate::runners::{Bench, Runner::*};
-use crate::workloads::{Kind, LUA, Workload, filter};
+use crate::workloads::{FIRST_STATE, LUA, Workload, filter};
 use std::process::Command;
 
 type Particular = fn(&Bench);
@@ -33,7 +33,7 @@ fn warm(bench: &Bench, workload: &Workload) {
 }
 
 fn first_state(bench: &Bench) {
-    let game = Workload { name: "3dball", command: "WORK/trainer GAME 0", kind: Kind::Unity };
+    let game = FIRST_STATE;
     let time = |runner| {
         let run = bench.run(runner, &game);
         assert!(run.result.is_some());

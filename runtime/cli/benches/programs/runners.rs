@@ -113,9 +113,10 @@ impl Bench {
     fn training(&self, emulator: &str, command: &str) -> Command {
         let game = self.project.path(GAME).join("3dball.x86_64");
         let script = format!("#!/bin/sh\nexec {emulator} {} \"$@\" >&-\n", game.display());
-        self.project.write("game", &script);
-        fs::set_permissions(self.project.path("game"), fs::Permissions::from_mode(0o755)).unwrap();
-        self.on_host("/usr/bin/timeout 60", &command.replace("GAME", "./game"))
+        self.project.write("work/game", &script);
+        fs::set_permissions(self.project.path("work/game"), fs::Permissions::from_mode(0o755))
+            .unwrap();
+        self.on_host("/usr/bin/timeout 60", &command.replace("GAME", "WORK/game"))
     }
 
     fn on_gex(&self, cache: &str, flags: &str, command: &str) -> Command {

@@ -35,6 +35,16 @@ pub const fn filter(name: &'static str, command: &'static str) -> Workload {
 
 pub const LUA: Workload = filter("lua", "ROOT/usr/bin/lua5.4 WORK/work.lua");
 
+/// The game cannot open its own log if it is started in `/`, natively either.
+macro_rules! training {
+    ($steps:literal) => {{
+        let command = concat!("ROOT/usr/bin/env -C /tmp WORK/trainer GAME ", $steps);
+        Workload { name: "3dball", command, kind: Kind::Unity }
+    }};
+}
+
+pub const FIRST_STATE: Workload = training!("0");
+
 pub const ALL: [Workload; 8] = [
     LUA,
     filter("sqlite", "ROOT/usr/bin/sqlite3 -batch -init WORK/work.sql :memory: .quit"),
@@ -51,5 +61,5 @@ pub const ALL: [Workload; 8] = [
             -nogui -window -geometry 320x240",
         kind: Kind::Doom,
     },
-    Workload { name: "3dball", command: "WORK/trainer GAME 0 1000", kind: Kind::Unity },
+    training!("0 1000"),
 ];
