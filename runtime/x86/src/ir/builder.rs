@@ -27,6 +27,8 @@ struct Draft {
     pending: Vec<(Var, Value)>,
     /// The latest value that had [`BELOW`] taken off, and the result.
     below: Option<(Value, Value)>,
+    /// The values that are known to have no denormal lane of some width.
+    flushed: Vec<(Width, Value)>,
 }
 
 impl Draft {
@@ -47,6 +49,7 @@ impl Builder {
             vars: [None; Var::COUNT],
             pending: Vec::new(),
             below: None,
+            flushed: Vec::new(),
         });
         Builder { draft, mode }
     }
@@ -185,6 +188,14 @@ impl Builder {
         let lower = latest.map_or_else(|| (self.val(base) - BELOW).id, |(_, lower)| lower);
         self.draft.borrow_mut().below = Some((base, lower));
         lower
+    }
+
+    pub(super) fn note_flushed(&self, width: Width, value: Value) {
+        self.draft.borrow_mut().flushed.push((width, value));
+    }
+
+    pub(super) fn is_flushed(&self, width: Width, value: Value) -> bool {
+        self.draft.borrow().flushed.contains(&(width, value))
     }
 
     pub(super) fn type_of(&self, value: Value) -> Type {

@@ -45,6 +45,15 @@ impl Builder {
 
     /// Turns denormals into zeros of the same sign, in a float or in each lane of a vector.
     pub fn flush<'b>(&'b self, width: Width, value: Val<'b>) -> Val<'b> {
+        if self.is_flushed(width, value.id) {
+            return value;
+        }
+        let flushed = self.flush_anew(width, value);
+        self.note_flushed(width, flushed.id);
+        flushed
+    }
+
+    fn flush_anew<'b>(&'b self, width: Width, value: Val<'b>) -> Val<'b> {
         if value.ty() != Type::V128 {
             let low = Lane::low_float(width);
             return self.flush(width, self.constant(Type::V128, 0).with_lane(low, value)).lane(low);

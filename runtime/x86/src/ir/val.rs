@@ -140,7 +140,13 @@ impl<'b> Val<'b> {
     pub fn shuffle(self, other: Val<'b>, width: Width, pick: impl Fn(u8) -> u8) -> Val<'b> {
         let size = width as u8;
         let bytes = std::array::from_fn(|i| pick(i as u8 / size) * size + i as u8 % size);
-        self.builder.pure(Op::Shuffle(self.id, other.id, bytes), Type::V128)
+        let shuffled = self.builder.pure(Op::Shuffle(self.id, other.id, bytes), Type::V128);
+        for float in [Width::W32, Width::W64].into_iter().filter(|&float| float <= width) {
+            if [self, other].iter().all(|it| self.builder.is_flushed(float, it.id)) {
+                self.builder.note_flushed(float, shuffled.id);
+            }
+        }
+        shuffled
     }
 
     /// `then`'s bits where this vector has ones, else `otherwise`'s.
