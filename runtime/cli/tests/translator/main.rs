@@ -38,6 +38,11 @@ fn jump_tables_and_irreducible_loops() {
 }
 
 #[test]
+fn inlined_functions_change_their_habits() {
+    agrees_with_the_host("small_calls", &[], &[]);
+}
+
+#[test]
 fn code_follows_the_float_mode_as_it_changes() {
     agrees_with_the_host("float_modes", &[], &[]);
 }
@@ -71,8 +76,12 @@ fn an_interpreter_grows_as_it_meets_new_opcodes() {
 
 #[test]
 fn every_tier_counts_the_same_ticks() {
+    ["bytecode", "small_calls"].into_iter().for_each(counts_the_same_ticks);
+}
+
+fn counts_the_same_ticks(name: &str) {
     let lab = Lab::new();
-    let program = lab.compile("bytecode", &["-pie"]);
+    let program = lab.compile(name, &["-pie"]);
     let time = |flag| stdout(lab.gex(&["--seed", "1", flag], &program, &["time"]));
     let expected = time("--tier=interpreted");
     for flag in ["--tier=eager", "--tier=adaptive", "--tier=adaptive", "--spectre-mitigations"] {

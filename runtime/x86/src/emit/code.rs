@@ -2,7 +2,7 @@
 
 use super::abi::Embedding;
 use crate::float_mode::FloatMode;
-use crate::ir::Block;
+use crate::ir::{Block, Callee, Exit};
 use crate::lift::{Manner, Repeatable, Tier, lift_block};
 use std::ops::Range;
 
@@ -61,6 +61,12 @@ impl Code<'_> {
         let is_writable = self.care == Care::Verified;
         let manner = Manner { tier, mode: self.mode, is_writable, compared };
         lift_block(self.bytes.get(offset..)?, address, manner, stop_at)
+    }
+
+    /// The PLT stub that a block calls, if it calls one.
+    pub(super) fn stub_called_by(&self, block: &Block) -> Option<Block> {
+        let Exit::Call(Callee::Direct(stub)) = block.exit else { return None };
+        self.plt_pointer(stub).and_then(|_| self.lift(stub, |_| false))
     }
 
     /// If a linker's PLT has a stub at this address, where the pointer is that it jumps through.

@@ -8,7 +8,8 @@ use super::region::Region;
 use std::mem::replace;
 use std::ops::Range;
 
-const MANY_CASES: usize = 12;
+/// A switch with this many is taken for an interpreter's.
+pub(super) const MANY_CASES: usize = 12;
 
 pub(super) struct Layout {
     /// The reachable nodes. Every edge goes forward, or back to the head of a loop that it is in,

@@ -5,7 +5,7 @@
 //! overwrite them first.
 
 use super::code::{Care, Code};
-use super::region::{Region, Successor, edges};
+use super::region::{Region, Role, Successor, edges};
 use crate::cpu::VarSet;
 use crate::ir::{Block, Callee, Exit};
 use rustc_hash::FxHashMap;
@@ -65,6 +65,7 @@ impl Liveness {
     fn find(&self, code: Code, region: &Region, node: usize) -> Facts {
         let read_later = (region.nodes_after(node))
             .filter(|&next| region.has_run[next] && !region.calls(node))
+            .filter(|&next| !region.is_detour(node, next))
             .fold(VarSet::NONE, |all, next| all | self.facts[next].read_soon);
         let Some(block) = region.blocks.get(node) else {
             let (observable_in, observable_out) = (VarSet::ALL, VarSet::ALL);
@@ -81,6 +82,9 @@ impl Liveness {
                     let at_tick = if successor.edge.backward { REGISTERS } else { VarSet::NONE };
                     all | at_tick | self.observable_after(successor)
                 })
+            }
+            _ if matches!(region.roles[node], Role::Enters { is_guarded: false, .. }) => {
+                self.observable_after(region.successors[node][0])
             }
             _ => callee(block).map_or(VarSet::ALL, |target| self.observable_beyond[&target]),
         };

@@ -5,6 +5,7 @@ mod body;
 mod checkpoint;
 mod code;
 mod function;
+mod inlining;
 mod layout;
 mod liveness;
 mod outline;
@@ -23,7 +24,7 @@ pub(crate) use region::MAX_INSTRUCTIONS;
 
 use abi::{Embedding, GROWING_MEMORY_TYPE, MEMORY_TYPE, MODULE, Service, WASM_PAGE};
 use layout::Layout;
-use region::Region;
+use region::{Region, Size};
 use rustc_hash::{FxHashMap, FxHashSet};
 use wasm_encoder::{
     BranchHints, CodeSection, ConstExpr, ElementSection, Elements, EntityType, FunctionSection,
@@ -74,7 +75,7 @@ impl<'a> Translator<'a> {
                 && let Some(entry) = entries.next()
             {
                 let is_needed = profile.functions.contains(&entry) || !covered.contains(&entry);
-                if is_needed && let Some(outline) = translator.add(entry, &profile) {
+                if is_needed && let Some(outline) = translator.add(entry, &profile, 0) {
                     let blocks = outline.executed.iter();
                     covered.extend(blocks.map(|&block| code.address + u64::from(block)));
                     profile.note_ways_in(code.address, outline);
@@ -84,12 +85,18 @@ impl<'a> Translator<'a> {
         })
     }
 
-    /// Adds a function for the code at `entry`, unless there is no instruction.
-    pub fn add(&mut self, entry: u64, profile: &Profile) -> Option<&Outline> {
-        let region = Region::discover(self.code, entry, profile)?;
+    /// Adds a function for the code at `entry`, if its [`Outline::rank`] is over `to_beat`.
+    pub fn add(&mut self, entry: u64, profile: &Profile, to_beat: u32) -> Option<&Outline> {
+        let mut region = Region::discover(self.code, entry, profile, Size::FUNCTION)?;
+        if self.code.care == Care::Fast {
+            region.inline_calls(self.code, profile);
+        }
         let layout = Layout::new(&region);
         let outline = Outline::new(self.code, &region, &layout, profile);
-        self.instructions += outline.instructions;
+        if outline.rank() <= to_beat {
+            return None;
+        }
+        self.instructions += region.instructions() as u32;
         self.outlines.push(outline);
         self.regions.push((region, layout));
         self.outlines.last()

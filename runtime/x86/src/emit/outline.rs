@@ -3,7 +3,7 @@
 use super::code::Code;
 use super::layout::Layout;
 use super::profile::Profile;
-use super::region::Region;
+use super::region::{Region, Role};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +26,9 @@ pub struct Outline {
     /// Where branches leave it for code that is no function's entry.
     pub(crate) exits: Vec<u32>,
     pub(crate) switches: Vec<Switch>,
+    /// The profile that inlining went by: usual targets, and the callees' blocks that had run.
+    pub(crate) usual_targets: Vec<(u32, u32)>,
+    pub(crate) inlined: Vec<u32>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -51,6 +54,15 @@ impl Outline {
             outline.switches.push(Switch { jumps: jumps.collect(), cases, is_way_in });
         }
         for (node, block) in region.blocks.iter().enumerate() {
+            if matches!(region.roles[node], Role::Enters { .. }) {
+                let ends = [Some(block.end), code.stub_called_by(block).map(|stub| stub.end)];
+                let usual = |end| Some((offset(end), offset(*profile.usual_targets.get(&end)?)));
+                outline.usual_targets.extend(ends.into_iter().flatten().filter_map(usual));
+            }
+            if node >= region.own_blocks {
+                outline.inlined.extend(region.has_run[node].then_some(offset(block.start)));
+                continue;
+            }
             outline.instructions += block.instructions.len() as u32;
             match region.has_run[node] {
                 true => outline.executed.push(offset(block.start)),

@@ -1,5 +1,6 @@
 //! What is known about code that has run. It shapes functions, and never changes what they do.
 
+use super::layout::MANY_CASES;
 use super::outline::Outline;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -13,17 +14,29 @@ pub(crate) struct Profile {
     pub speculated: FxHashSet<u64>,
     /// Where each indirect jump has gone, in order of address.
     pub jump_targets: FxHashMap<u64, Vec<u64>>,
-    /// The entries of translated functions that can be entered at a switch, and those switches' cases.
+    /// Where busy calls and PLT stubs have gone, by the address at which each instruction ends.
+    pub usual_targets: FxHashMap<u64, u64>,
+    /// Set where code is translated before it has run, and so no call has been counted.
+    pub takes_calls_for_busy: bool,
+    /// The entries of translated functions that can be entered at a large switch.
     pub interpreters: FxHashSet<u64>,
-    pub ways_in: FxHashSet<u64>,
+    /// Each case of those switches, with the entry of a function that has it: one that is called, if any.
+    pub ways_in: FxHashMap<u64, u64>,
 }
 
 impl Profile {
     /// `base` is where the outline's code starts.
     pub fn note_ways_in(&mut self, base: u64, outline: &Outline) {
-        for switch in outline.switches.iter().filter(|switch| switch.is_way_in) {
-            self.interpreters.insert(base + u64::from(outline.entry));
-            self.ways_in.extend(switch.cases.iter().map(|&case| base + u64::from(case)));
+        let address = |offset: u32| base + u64::from(offset);
+        let entry = address(outline.entry);
+        for switch in &outline.switches {
+            if switch.is_way_in && switch.cases.len() >= MANY_CASES {
+                self.interpreters.insert(entry);
+                for &case in &switch.cases {
+                    let owner = self.ways_in.entry(address(case)).or_insert(entry);
+                    *owner = if outline.is_called { entry } else { *owner };
+                }
+            }
         }
     }
 
@@ -34,6 +47,7 @@ impl Profile {
     pub fn cases(&self, jump: u64, entry: u64) -> &[u64] {
         let targets = self.jump_targets.get(&jump).map_or(&[][..], Vec::as_slice);
         let is_whole = self.functions.contains(&entry) || self.interpreters.contains(&entry);
-        if is_whole || !targets.iter().any(|it| self.ways_in.contains(it)) { targets } else { &[] }
+        let is_taken = || targets.iter().any(|it| self.ways_in.contains_key(it));
+        if is_whole || !is_taken() { targets } else { &[] }
     }
 }

@@ -13,6 +13,34 @@ pub(crate) const MAX_INSTRUCTIONS: usize = 16_000;
 /// Code that has yet to run is mostly error handling. A little of it makes small functions whole.
 const MAX_UNEXECUTED_INSTRUCTIONS: usize = 120;
 
+/// How many instructions a region stops growing at: in all, and of those that have yet to run.
+#[derive(Clone, Copy)]
+pub(super) struct Size {
+    pub instructions: usize,
+    pub unexecuted: usize,
+}
+
+impl Size {
+    pub const FUNCTION: Size =
+        Size { instructions: MAX_INSTRUCTIONS, unexecuted: MAX_UNEXECUTED_INSTRUCTIONS };
+}
+
+/// What [inlining](super::inlining) has made of a block's exit.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    Plain,
+    /// A call whose first successor is a copy of the callee. A guarded one may lead elsewhere, and
+    /// is then made as usual, and goes on to its second successor.
+    Enters {
+        callee: u64,
+        is_guarded: bool,
+    },
+    /// A copy's return, whose successor follows the call.
+    Returns,
+    /// No instruction, but a call that runs the rest of a callee from where its copy ends.
+    Finishes,
+}
+
 /// An edge out of a node.
 #[derive(Clone, Copy)]
 pub(super) struct Successor {
@@ -30,13 +58,16 @@ pub(super) struct Region {
     /// A branch's taken edge comes before its other one.
     pub successors: Vec<Vec<Successor>>,
     pub has_run: Vec<bool>,
+    pub roles: Vec<Role>,
+    /// How many blocks are the function's own. The others are copies of its callees'.
+    pub own_blocks: usize,
     /// For each switch, the blocks that lead to it.
     pub jumps: Vec<Vec<usize>>,
 }
 
 impl Region {
-    pub fn discover(code: Code, entry: u64, profile: &Profile) -> Option<Region> {
-        let (mut blocks, mut has_run) = find_blocks(code, entry, profile);
+    pub fn discover(code: Code, entry: u64, profile: &Profile, most: Size) -> Option<Region> {
+        let (mut blocks, mut has_run) = find_blocks(code, entry, profile, most);
         // A block may have run past the start of one that was found later.
         let starts: FxHashMap<u64, usize> = blocks.iter().map(|b| b.start).zip(0..).collect();
         for block in &mut blocks {
@@ -57,7 +88,8 @@ impl Region {
             has_run.push(jumps.iter().any(|&jump| has_run[jump]));
         }
         let jumps = switches.into_iter().map(|switch| switch.jumps).collect();
-        let mut region = Region { blocks, successors, has_run, jumps };
+        let (roles, own_blocks) = (vec![Role::Plain; blocks.len()], blocks.len());
+        let mut region = Region { blocks, successors, has_run, roles, own_blocks, jumps };
         if code.care == Care::Fast {
             region.repeat_comparisons(code);
         }
@@ -91,6 +123,10 @@ impl Region {
         self.successors.len()
     }
 
+    pub fn instructions(&self) -> usize {
+        self.blocks.iter().map(|block| block.instructions.len()).sum()
+    }
+
     pub fn is_switch(&self, node: usize) -> bool {
         node >= self.blocks.len()
     }
@@ -98,6 +134,13 @@ impl Region {
     /// Whether the node hands the thread's state to other code, and takes it back.
     pub fn calls(&self, node: usize) -> bool {
         self.blocks.get(node).is_some_and(|it| matches!(it.exit, Exit::Call(_) | Exit::Special(_)))
+            && !matches!(self.roles[node], Role::Enters { .. })
+    }
+
+    /// Whether only a failed guard leads from one node to the other.
+    pub fn is_detour(&self, from: usize, to: usize) -> bool {
+        matches!(self.roles.get(from), Some(Role::Enters { .. }))
+            && self.successors[from][0].node != Some(to)
     }
 
     pub fn nodes_after(&self, node: usize) -> impl Iterator<Item = usize> {
@@ -106,18 +149,15 @@ impl Region {
 }
 
 /// The blocks, and whether each has run.
-fn find_blocks(code: Code, entry: u64, profile: &Profile) -> (Vec<Block>, Vec<bool>) {
+fn find_blocks(code: Code, entry: u64, profile: &Profile, most: Size) -> (Vec<Block>, Vec<bool>) {
     let (mut blocks, mut have_run) = (Vec::new(), Vec::new());
     let mut seen = FxHashSet::from_iter([entry]);
     let (mut executed, mut unexecuted) = (VecDeque::from([entry]), VecDeque::new());
     let (mut size, mut speculated) = (0, 0);
-    while size < MAX_INSTRUCTIONS {
+    while size < most.instructions {
         let has_run = !executed.is_empty();
         let Some(address) = executed.pop_front().or_else(|| unexecuted.pop_front()) else { break };
-        if !has_run
-            && speculated >= MAX_UNEXECUTED_INSTRUCTIONS
-            && !profile.speculated.contains(&address)
-        {
+        if !has_run && speculated >= most.unexecuted && !profile.speculated.contains(&address) {
             continue;
         }
         let Some(block) = code.lift(address, |at| seen.contains(&at)) else { continue };

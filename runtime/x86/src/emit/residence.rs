@@ -93,6 +93,7 @@ pub(super) fn plan(
             arrivals.count += 1;
             match layout.gate(Some(node), next) {
                 Some(_) => arrivals.rare.push(Residence::default()),
+                None if region.is_detour(node, next) => arrivals.rare.push(Residence::default()),
                 None if region.has_run[node] => arrivals.usual.push(leaving),
                 None => arrivals.rare.push(leaving),
             }

@@ -9,7 +9,7 @@ fn translate(bytes: &[u8], fixed: bool, care: Care, profile: &Profile) -> Vec<u8
     let (mode, embedding) = Default::default();
     let code = Code { address: ADDRESS, bytes, fixed, care, mode, embedding };
     let mut translator = Translator::new(code);
-    translator.add(ADDRESS, profile);
+    translator.add(ADDRESS, profile, 0);
     let wasm = translator.finish().wasm;
     if let Err(error) = wasmparser::validate(&wasm) {
         panic!("{bytes:02x?} gives an invalid module: {error}");
@@ -78,6 +78,13 @@ fn a_call_skips_the_plt() {
 }
 
 #[test]
+fn a_busy_call_is_inlined_behind_a_guard() {
+    let mut profile = Profile::default();
+    profile.usual_targets.insert(ADDRESS + 2, ADDRESS + 5);
+    check_with("inlined_call", &[0xff, 0xd1, 0x31, 0xd2, 0xc3, 0x8d, 0x47, 0x01, 0xc3], profile);
+}
+
+#[test]
 fn a_switch_is_one_table_branch() {
     let mut profile = Profile::default();
     profile.jump_targets.insert(ADDRESS, (ADDRESS + 2..ADDRESS + 6).collect());
@@ -95,14 +102,16 @@ fn any_bytes_give_a_valid_module() {
     for _ in 0..1000 {
         let mut bytes = Vec::new();
         while bytes.len() < 200 {
-            match rng.u8(0..8) {
+            match rng.u8(0..10) {
                 0 | 1 => bytes.extend([rng.u8(0x70..0x80), rng.i8(-40..40) as u8]),
                 2 => bytes.extend([
                     [0x66, 0xf2, 0xf3, 0x67, 0x48][rng.usize(0..5)],
                     0x0f,
                     rng.u8(..),
                 ]),
-                3 => bytes.extend([0xff, 0xe0]),
+                3 => bytes.extend([0xff, [0xe0, 0xd0][rng.usize(0..2)]]),
+                4 => bytes.extend([0xe8].into_iter().chain(rng.i32(-40..40).to_le_bytes())),
+                5 => bytes.push(0xc3),
                 _ => bytes.extend([rng.u8(..), rng.u8(..)]),
             }
         }
@@ -112,6 +121,7 @@ fn any_bytes_give_a_valid_module() {
             let targets = (ADDRESS..ADDRESS + 200).filter(|_| rng.u8(0..40) == 0);
             profile.jump_targets.insert(address, targets.collect());
             profile.executed.insert(address);
+            profile.usual_targets.insert(address, rng.u64(ADDRESS..ADDRESS + 200));
         }
         translate(
             &bytes,

@@ -17,6 +17,7 @@ use crate::Width;
 use crate::cpu::{Var, VarSet};
 use crate::lift::Repeatable;
 use iced_x86::Instruction;
+use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Type {
@@ -198,6 +199,12 @@ pub(crate) struct Uses {
 }
 
 impl Block {
+    /// A block that only exits, as if it had spanned these addresses.
+    pub fn empty(Range { start, end }: Range<u64>, exit: Exit) -> Block {
+        let (ops, types, instructions) = Default::default();
+        Block { start, end, ops, types, instructions, screened: None, compared: None, exit }
+    }
+
     /// Finds what must be computed so that `live_out` is right when the block ends, and `at_effects`
     /// whenever it touches memory.
     pub fn uses(&self, live_out: VarSet, at_effects: VarSet) -> Uses {

@@ -154,7 +154,7 @@ fn step(env: &mut impl Environment, arrival: Arrival) -> Arrival {
     if may_enter && let Some(slot) = state.slot(rip ^ mode.tag()) {
         return enter(env, slot, rip, 0, mode);
     }
-    let (program, image) = match dispatcher.cache.get(rip, mode, code, memory) {
+    let (program, origin) = match dispatcher.cache.get(rip, mode, code, memory) {
         None => (None, None),
         Some(Entry::Foreign) => {
             raise(env, Event::Foreign);
@@ -180,7 +180,7 @@ fn step(env: &mut impl Environment, arrival: Arrival) -> Arrival {
                 }
                 _ => {}
             }
-            (image.program(site, rip), Some(&*image))
+            (image.program(site, rip), Some((&*image, &*site)))
         }
         Some(Entry::Snapshot(snapshot)) => {
             if may_enter && let Some(function) = snapshot.function() {
@@ -197,8 +197,15 @@ fn step(env: &mut impl Environment, arrival: Arrival) -> Arrival {
         || Exception::Fetch(rip + code.executable_length(rip, LONGEST_INSTRUCTION)).into();
     let outcome = program.ok_or_else(cannot_fetch).and_then(|program| {
         let transfer = program.run(&mut state.cpu, memory, &mut dispatcher.values)?;
-        if let Some(image) = image.filter(|_| program.may_switch) {
-            image.note_jump(program.last_instruction(), state.cpu.rip, None, state.cpu[Gpr::Rsp]);
+        let (target, stack_pointer) = (state.cpu.rip, state.cpu[Gpr::Rsp]);
+        match (origin, transfer) {
+            (Some((image, _)), _) if program.may_switch => {
+                image.note_jump(program.last_instruction(), target, None, stack_pointer);
+            }
+            (Some((image, site)), Transfer::Call | Transfer::Indirect) => {
+                image.note_call(site, program.end(), target);
+            }
+            _ => {}
         }
         Ok(transfer)
     });

@@ -31,6 +31,7 @@ enum Claim {
 #[derive(Default)]
 struct Translated {
     instructions: u32,
+    rank: u32,
     /// How many instructions its exits have paid for.
     credit: u32,
     growths: u32,
@@ -69,7 +70,10 @@ impl Growth {
                 match () {
                     _ if !function.can_grow() => Verdict::Translate,
                     _ if function.credit < function.instructions => Verdict::Wait,
-                    _ => Verdict::Grow(entry),
+                    _ => {
+                        (function.credit, function.growths) = (0, function.growths + 1);
+                        Verdict::Grow(entry)
+                    }
                 }
             }
         }
@@ -80,12 +84,16 @@ impl Growth {
         let address = |offset: &u32| base + u64::from(*offset);
         let entry = address(&outline.entry);
         let function = self.functions.entry(entry).or_default();
-        (function.instructions, function.credit) = (outline.instructions, 0);
-        function.growths += 1;
+        (function.instructions, function.rank) = (outline.instructions, outline.rank());
 
         self.profile.functions.extend(outline.is_called.then_some(entry));
         self.profile.executed.extend(outline.executed.iter().map(address));
         self.profile.speculated.extend(outline.speculated.iter().map(address));
+        self.profile.executed.extend(outline.inlined.iter().map(address));
+        let usual_targets = outline.usual_targets.iter();
+        self.profile
+            .usual_targets
+            .extend(usual_targets.map(|(end, to)| (address(end), address(to))));
         let blocks = outline.executed.iter().chain(&outline.speculated);
         self.claims.extend(blocks.map(|block| (address(block), Claim::Within { times_hot: 0 })));
         self.claims.extend(outline.exits.iter().map(|exit| (address(exit), Claim::ExitOf(entry))));
@@ -107,11 +115,16 @@ impl Growth {
         {
             targets.insert(place, to);
         }
-        if let Some(entry) = missed_by
-            && self.profile.cases(from, entry).binary_search(&to).is_ok()
-        {
-            self.claims.insert(to, Claim::ExitOf(entry));
-        }
+        let Some(entry) = missed_by else { return };
+        // What may not have the case is a piece of an interpreter, which had better take it in.
+        let may_have = self.profile.cases(from, entry).binary_search(&to).is_ok();
+        let owner = if may_have { Some(&entry) } else { self.profile.ways_in.get(&to) };
+        self.claims.extend(owner.map(|&owner| (to, Claim::ExitOf(owner))));
+    }
+
+    /// The [`Outline::rank`] of the latest translation from this entry, or zero.
+    pub fn rank(&self, entry: u64) -> u32 {
+        self.functions.get(&entry).map_or(0, |it| it.rank)
     }
 
     pub fn is_large(&self, entry: u64) -> bool {

@@ -22,6 +22,9 @@ const MODULE_INSTRUCTIONS: u32 = 8000;
 /// Only programs that are not position-independent are mapped below this.
 const FIXED_ADDRESSES: u64 = 16 << 20;
 
+/// A call is busy once it has been made a quarter of the times that make a function hot.
+const BUSY_SHARE: u32 = 4;
+
 /// What the images of a run have in common.
 pub(super) struct Tiering {
     pub compiler: Arc<dyn Compiler>,
@@ -59,7 +62,9 @@ impl Image {
         tiering: Arc<Tiering>,
     ) -> Arc<Image> {
         let threshold = threshold(&*tiering.compiler, mode);
-        let (sites, knowledge) = Default::default();
+        let mut knowledge = Knowledge::default();
+        knowledge.growth.profile.takes_calls_for_busy = threshold < BUSY_SHARE;
+        let (sites, knowledge) = (Mutex::default(), Mutex::new(knowledge));
         let image = Image { address, bytes, kind, mode, threshold, tiering, sites, knowledge };
         let image = Arc::new(image);
         if mode.can_be_compiled() {
@@ -177,7 +182,8 @@ impl Image {
 
     fn add(&self, translator: &mut Translator, entry: u64) {
         let growth = &mut lock(&self.knowledge).growth;
-        translator.add(entry, &growth.profile).inspect(|it| growth.learn(self.address, it));
+        let added = translator.add(entry, &growth.profile, growth.rank(entry));
+        added.inspect(|outline| growth.learn(self.address, outline));
     }
 
     pub(super) fn site(&self, address: u64) -> Arc<Site> {
@@ -212,6 +218,17 @@ impl Image {
             if first {
                 self.tiering.compiler.request(self.clone());
             }
+        }
+    }
+
+    /// Counts a call, or a PLT stub's jump, that the interpreter has made at the end of a site's block.
+    pub(super) fn note_call(&self, site: &Site, end: u64, target: u64) {
+        let busy = self.threshold / BUSY_SHARE;
+        if site.calls.load(Relaxed) < busy
+            && site.calls.fetch_add(1, Relaxed) + 1 == busy
+            && self.range().contains(&target)
+        {
+            lock(&self.knowledge).growth.profile.usual_targets.insert(end, target);
         }
     }
 

@@ -31,6 +31,8 @@ pub(super) struct Site {
     pub program: OnceLock<Option<Program>>,
     pub heat: AtomicU32,
     pub called: AtomicBool,
+    /// How often its block has been interpreted, if that ends in a call or is a PLT stub.
+    pub calls: AtomicU32,
     way: Mutex<Option<Way>>,
     /// Saves the interpreter the lock.
     has_way: AtomicBool,

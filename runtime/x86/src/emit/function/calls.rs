@@ -3,6 +3,8 @@
 use super::Emitter;
 use crate::emit::abi::{LOOKUP_ADDRESS, LOOKUP_MASK, LOOKUP_SLOT, Service};
 use crate::emit::body::{DEPTH, state};
+use crate::emit::region::{Role, Successor};
+use crate::emit::residence::Residence;
 use crate::ir::Callee;
 use wasm_encoder::MemArg;
 
@@ -14,41 +16,81 @@ pub(super) enum Linkage {
 }
 
 impl Emitter<'_> {
-    /// Emits a `call`, and returns from this function too if the callee does not come back to `next`.
-    pub fn guest_call(&mut self, callee: Callee, next: u64) {
-        match callee {
-            Callee::Direct(stub) if let Some(pointer) = self.code.plt_pointer(stub) => {
-                self.call_through(stub, pointer)
-            }
-            Callee::Direct(address) => {
-                self.charge_ticks(1);
-                self.call(address, Linkage::Nested);
-            }
+    /// Emits the `call` that ends a node, and the way on from it.
+    pub fn guest_call(&mut self, node: usize, now: Residence, callee: Callee, next: Option<usize>) {
+        let (role, successors) = (self.region.roles[node], self.region.successors[node].as_slice());
+        let known = match callee {
+            Callee::Direct(address) => self.aim_at(address, (role != Role::Finishes).into()),
             Callee::Indirect(_) => {
                 self.body.wasm().local_set(self.target);
                 self.charge_ticks(1);
-                self.call_target(Linkage::Nested);
+                None
             }
+        };
+        let Role::Enters { callee, is_guarded } = role else {
+            return self.call_and_follow(node, now, known, successors[0], next);
+        };
+        if is_guarded {
+            self.body.wasm().local_get(self.target);
+            self.body.code_address(callee);
+            self.body.wasm().i64_ne();
+            self.body.open_unlikely();
+            self.call_and_follow(node, now, None, successors[1], None);
+            self.body.close();
         }
-        self.open_unless_at(next);
+        self.follow(node, now, successors[0], next);
+    }
+
+    /// Leaves for good, by a jump.
+    pub fn tail_call(&mut self, address: u64) {
+        let known = self.aim_at(address, 0);
+        self.call(known, Linkage::Tail);
+    }
+
+    /// Charges for going to an address, and returns it. For a PLT stub it puts the stub's own target
+    /// in the local instead, unless that jump is the one to end the time slice.
+    fn aim_at(&mut self, address: u64, ticks: i64) -> Option<u64> {
+        let Some(pointer) = self.code.plt_pointer(address) else {
+            if ticks > 0 {
+                self.charge_ticks(ticks);
+            }
+            return Some(address);
+        };
+        let offset = self.body.access_base(pointer);
+        self.body.wasm().i64_load(MemArg { offset, align: 3, memory_index: 0 });
+        self.body.wasm().local_set(self.target);
+        self.open_if_short_of(ticks + 1);
+        self.charge_ticks(-1);
+        self.body.code_address(address);
+        self.body.wasm().local_set(self.target);
+        self.body.close();
+        None
+    }
+
+    fn call_and_follow(
+        &mut self,
+        node: usize,
+        now: Residence,
+        known: Option<u64>,
+        onward: Successor,
+        next: Option<usize>,
+    ) {
+        self.body.store_vars(now.dirty);
+        self.call(known, Linkage::Nested);
+        self.return_unless_at(onward.edge.target, Residence::default());
+        self.follow(node, Residence::default(), onward, next);
+    }
+
+    /// Takes an address from the stack, and returns it from this function unless it is `expected`.
+    pub fn return_unless_at(&mut self, expected: u64, now: Residence) {
+        self.open_unless_at(expected);
+        self.body.store_vars(now.dirty);
         self.body.wasm().return_();
         self.body.close();
     }
 
-    /// Does what the stub would, unless its jump is the one to end the time slice.
-    fn call_through(&mut self, stub: u64, pointer: u64) {
-        let offset = self.body.access_base(pointer);
-        self.body.wasm().i64_load(MemArg { offset, align: 3, memory_index: 0 });
-        self.body.wasm().local_set(self.target);
-        self.open_if_short_of(2);
-        self.charge_ticks(-1);
-        self.body.code_address(stub);
-        self.body.wasm().local_set(self.target);
-        self.body.close();
-        self.call_target(Linkage::Nested);
-    }
-
-    pub fn call(&mut self, address: u64, linkage: Linkage) {
+    fn call(&mut self, known: Option<u64>, linkage: Linkage) {
+        let Some(address) = known else { return self.call_target(linkage) };
         self.body.code_address(address);
         let Some(&function) = self.neighbours.get(&address) else {
             self.body.wasm().local_set(self.target);

@@ -1,7 +1,6 @@
 //! Goes from one node to another.
 
 use super::Emitter;
-use super::calls::Linkage;
 use crate::Cpu;
 use crate::cpu::VarSet;
 use crate::emit::abi::Service;
@@ -82,7 +81,7 @@ impl Emitter<'_> {
             Some(node) => self.go(Some(from), now, node, next),
             None => {
                 self.body.store_vars(now.dirty & self.liveness.observable_after(to));
-                self.call(to.edge.target, Linkage::Tail);
+                self.tail_call(to.edge.target);
             }
         }
     }

@@ -9,7 +9,7 @@ use super::body::{Body, DEPTH, Emitted, Label};
 use super::code::Code;
 use super::layout::Layout;
 use super::liveness::Liveness;
-use super::region::Region;
+use super::region::{Region, Role};
 use super::residence::{self, Residence};
 use super::{checkpoint, values};
 use crate::ir::{Block, Exit, Type};
@@ -76,7 +76,10 @@ pub(super) fn emit(
 
 impl Emitter<'_> {
     fn prologue(&mut self) {
-        let calls = self.region.blocks.iter().any(|block| matches!(block.exit, Exit::Call(_)));
+        let calls = self.region.blocks.iter().zip(&self.region.roles).any(|(block, role)| {
+            matches!(block.exit, Exit::Call(_))
+                && !matches!(role, Role::Enters { is_guarded: false, .. })
+        });
         if calls || !self.layout.ways_in.is_empty() {
             self.body.wasm().local_get(DEPTH).i32_const(0).i32_le_s();
             self.body.open_unlikely();
@@ -119,15 +122,15 @@ impl Emitter<'_> {
                 self.follow(node, after, successors[0], next);
             }
             Exit::Branch { .. } => self.branch(node, after, [successors[0], successors[1]], next),
+            Exit::Return(_) if self.region.roles[node] == Role::Returns => {
+                self.return_unless_at(successors[0].edge.target, after);
+                self.follow(node, after, successors[0], next);
+            }
             Exit::Return(_) => {
                 self.body.store_vars(after.dirty);
                 self.body.wasm().return_();
             }
-            Exit::Call(callee) => {
-                self.body.store_vars(after.dirty);
-                self.guest_call(callee, block.end);
-                self.follow(node, Residence::default(), successors[0], next);
-            }
+            Exit::Call(callee) => self.guest_call(node, after, callee, next),
             Exit::Special(instruction) => {
                 self.body.store_vars(after.dirty);
                 self.body.code_address(instruction.ip());
