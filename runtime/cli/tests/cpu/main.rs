@@ -9,7 +9,7 @@ mod state;
 
 use compare::Latitude;
 use fastrand::Rng;
-use iced_x86::{Code, Encoder, FastFormatter, Instruction};
+use iced_x86::{Code, Encoder, FastFormatter, Instruction, Mnemonic};
 use sequences::Sequence;
 use state::State;
 use std::collections::BTreeMap;
@@ -30,6 +30,15 @@ fn sequences_agree_with_the_host() {
 #[test]
 fn sse_exceptions_agree_with_the_host() {
     check_sse_exceptions(0);
+}
+
+/// Each stage can trap, which few random states show.
+#[test]
+fn the_exceptions_of_dot_products_agree_with_the_host() {
+    let rng = &mut Rng::with_seed(0);
+    let is_dot_product = |code: Code| matches!(code.mnemonic(), Mnemonic::Dpps | Mnemonic::Dppd);
+    let snippets = (0..100).flat_map(|_| watched_snippets(rng, is_dot_product));
+    check(&snippets.collect::<Vec<_>>(), &["eager"], 0);
 }
 
 #[test]
@@ -56,11 +65,16 @@ fn check_forms(seed: u64) {
 }
 
 fn check_sse_exceptions(seed: u64) {
-    let rng = &mut Rng::with_seed(seed);
-    let mut snippets = snippets(rng, |code| {
+    let snippets = watched_snippets(&mut Rng::with_seed(seed), |code| {
         let name = format!("{:?}", code.mnemonic());
         name.starts_with("Cvt") || ["ps", "pd", "ss", "sd"].iter().any(|end| name.ends_with(end))
     });
+    check(&snippets, &["eager"], seed);
+}
+
+/// Their exceptions are compared too, and in some states are unmasked.
+fn watched_snippets(rng: &mut Rng, wanted: impl Fn(Code) -> bool) -> Vec<Snippet> {
+    let mut snippets = snippets(rng, wanted);
     for snippet in &mut snippets {
         snippet.latitude.is_watched = true;
         for state in snippet.states.iter_mut().step_by(4) {
@@ -68,7 +82,7 @@ fn check_sse_exceptions(seed: u64) {
             state.set(state::MXCSR, 4, state.get(state::MXCSR, 4) ^ unmasked << 7);
         }
     }
-    check(&snippets, &["eager"], seed);
+    snippets
 }
 
 /// A few instances of each of the `wanted` forms.

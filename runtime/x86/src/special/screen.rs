@@ -89,11 +89,11 @@ pub(crate) fn screen(
     }
     let Some(effect) = effect(instruction).filter(|_| mode.is_watched()) else { return Ok(()) };
     let unmasked = !(c.cpu[Var::MXCSR] >> 7) as u8 & ALL;
-    let mut lanes = Lanes { instruction, mode, unmasked, raised: 0 };
+    let mut lanes = Lanes { instruction, mode, unmasked, raised: 0, raised_earlier: 0 };
     lanes.run(effect, c.read(0)?, c.read(1)?);
 
     let is_abandoned = lanes.raised & unmasked & OF_OPERANDS != 0;
-    let raised = lanes.raised & if is_abandoned { OF_OPERANDS } else { ALL };
+    let raised = lanes.raised_earlier | lanes.raised & if is_abandoned { OF_OPERANDS } else { ALL };
     c.cpu[Var::MXCSR] |= u64::from(raised);
     if raised & unmasked == 0 {
         return Ok(());
@@ -109,6 +109,8 @@ struct Lanes<'a> {
     mode: FloatMode,
     unmasked: u8,
     raised: u8,
+    /// By the stages of a dot product that have been completed.
+    raised_earlier: u8,
 }
 
 impl Lanes<'_> {
@@ -187,7 +189,8 @@ impl Lanes<'_> {
                 }
             }
         }
-        while products.len() > 1 {
+        while products.len() > 1 && self.raised & self.unmasked == 0 {
+            self.raised_earlier = self.raised;
             products = products.chunks(2).map(|pair| self.apply(Add, pair[0], pair[1])).collect();
         }
     }
