@@ -13,6 +13,9 @@ use serde_json::{Value, json};
 
 use super::Chromium;
 
+/// Idle Workers are sampled too. At V8's own rate, a Unity game's thirty leave it no time to run.
+const SAMPLE_MICROSECONDS: u32 = 10_000;
+
 pub struct Profiler {
     /// Each Worker's name and session.
     workers: Vec<(String, String)>,
@@ -33,8 +36,13 @@ impl Profiler {
 
     pub fn follow(&mut self, chromium: &mut Chromium, attached: &Value) -> Result<()> {
         let session = attached["sessionId"].as_str().context("a Worker has no session")?;
-        for method in ["Profiler.enable", "Profiler.start", "Runtime.runIfWaitingForDebugger"] {
-            chromium.call_in(Some(session), method, json!({}))?;
+        for (method, parameters) in [
+            ("Profiler.enable", json!({})),
+            ("Profiler.setSamplingInterval", json!({ "interval": SAMPLE_MICROSECONDS })),
+            ("Profiler.start", json!({})),
+            ("Runtime.runIfWaitingForDebugger", json!({})),
+        ] {
+            chromium.call_in(Some(session), method, parameters)?;
         }
         let name = attached["targetInfo"]["title"].as_str().unwrap_or_default();
         self.workers.push((name.replace(|it: char| !it.is_alphanumeric(), "-"), session.into()));

@@ -66,6 +66,15 @@ impl Embedding {
         }
     }
 
+    /// The size of a precompiled module. Natively it bounds the memory that compiling takes. In the
+    /// page, each thread has to copy the whole of every module that it enters.
+    pub(super) fn module_instructions(self) -> u32 {
+        match self {
+            Embedding::Native => 120_000,
+            Embedding::Page => 4000,
+        }
+    }
+
     /// Where no page can be protected, this moves from each address to its offset. An address
     /// below it then wraps around, so that a NULL access still traps.
     pub(super) fn null_guard(self) -> u64 {

@@ -32,8 +32,6 @@ use wasm_encoder::{
     RefType, Section, TableType, TypeSection, ValType,
 };
 
-/// Bounds the memory that compiling takes.
-const FINAL_MODULE_INSTRUCTIONS: u32 = 120_000;
 const FIRST_FUNCTION: u32 = Service::ALL.len() as u32;
 
 /// A module, and what each of its functions holds.
@@ -71,7 +69,7 @@ impl<'a> Translator<'a> {
         (profile.interpreters, profile.ways_in) = Default::default();
         std::iter::from_fn(move || {
             let mut translator = Translator { is_final: true, ..Translator::new(code) };
-            while translator.instructions < FINAL_MODULE_INSTRUCTIONS
+            while translator.instructions < code.embedding.module_instructions()
                 && let Some(entry) = entries.next()
             {
                 let is_needed = profile.functions.contains(&entry) || !covered.contains(&entry);
