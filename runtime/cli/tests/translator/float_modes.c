@@ -21,11 +21,20 @@ __attribute__((noinline)) static unsigned sample(int round) {
     return bits[0] * 7 + bits[1] + lanes[0] + lanes[1] * 3 + lanes[2] * 5 + lanes[3] * 9;
 }
 
+// Each result is just short of the least normal number, and rounds to it unless it is flushed.
+__attribute__((noinline)) static unsigned nearly_normal(void) {
+    volatile float least = 0x1p-126f, nearly_one = 0x1.fffffep-1f, large = 0x1p126f;
+    volatile double wide = 0x1.fffffep-127, wide_least = 0x1p-1022, wide_one = 0x1.fffffffffffffp-1;
+    volatile float results[] = {least * nearly_one, nearly_one / large, wide};
+    volatile double product = wide_least * wide_one;
+    return (results[0] == 0) + 2 * (results[1] == 0) + 4 * (results[2] == 0) + 8 * (product == 0);
+}
+
 __attribute__((noinline)) static unsigned across_a_change(int round) {
     static const unsigned modes[] = {0, 0x8040, 0, 0x2000, 0x8000, 0x4000, 0x40};
     unsigned before = sample(round);
     set_mode(modes[round % 7]);
-    return before * 3 + sample(round);
+    return before * 3 + sample(round) + nearly_normal();
 }
 
 int main(void) {

@@ -23,17 +23,40 @@ impl Builder {
     }
 
     fn finish_float(&self, op: Op, ty: Type, float: Option<Width>) -> Val<'_> {
-        let result = match (op, float, self.mode.rounding()) {
-            (_, None, _) => return self.pure(op, ty),
-            (Op::Unary(op, a), _, rounding @ 1..) => {
-                self.pure(Op::RoundedUnary(op, a, rounding), ty)
-            }
-            (Op::Binary(op, a, b), _, rounding @ 1..) => {
-                self.pure(Op::RoundedBinary(op, a, b, rounding), ty)
-            }
-            _ => self.pure(op, ty),
+        let Some(width) = float else { return self.pure(op, ty) };
+        let result = self.rounded(op, ty);
+        if !self.mode.flushes_results() {
+            return result;
+        }
+        // x86 flushes what is tiny at full precision. wasm may round that up to the least normal
+        // number, but not when it is twice as large.
+        match self.doubled(op) {
+            Some(twice) => self.flush_where(width, result, self.rounded(twice, ty), 2),
+            None => self.flush(width, result),
+        }
+    }
+
+    fn rounded(&self, op: Op, ty: Type) -> Val<'_> {
+        let op = match (op, self.mode.rounding()) {
+            (Op::Unary(op, a), rounding @ 1..) => Op::RoundedUnary(op, a, rounding),
+            (Op::Binary(op, a, b), rounding @ 1..) => Op::RoundedBinary(op, a, b, rounding),
+            _ => op,
         };
-        self.flush_if(self.mode.flushes_results(), float, result)
+        self.pure(op, ty)
+    }
+
+    /// The operation with twice the result, if it is one whose tiny results can be inexact.
+    fn doubled(&self, op: Op) -> Option<Op> {
+        let twice = |add, a| self.pure(Op::Binary(add, a, a), self.type_of(a)).id;
+        Some(match op {
+            Op::Binary(op @ (F32Mul | F32Div), a, b) => Op::Binary(op, twice(F32Add, a), b),
+            Op::Binary(op @ (F64Mul | F64Div), a, b) => Op::Binary(op, twice(F64Add, a), b),
+            Op::Binary(op @ (F32x4Mul | F32x4Div), a, b) => Op::Binary(op, twice(F32x4Add, a), b),
+            Op::Binary(op @ (F64x2Mul | F64x2Div), a, b) => Op::Binary(op, twice(F64x2Add, a), b),
+            Op::Unary(op @ F32DemoteF64, a) => Op::Unary(op, twice(F64Add, a)),
+            Op::Unary(op @ F32x4DemoteF64x2Zero, a) => Op::Unary(op, twice(F64x2Add, a)),
+            _ => return None,
+        })
     }
 
     fn flush_if<'b>(&'b self, wanted: bool, float: Option<Width>, value: Val<'b>) -> Val<'b> {
@@ -46,24 +69,35 @@ impl Builder {
     /// Turns denormals into zeros of the same sign, in a float or in each lane of a vector.
     pub fn flush<'b>(&'b self, width: Width, value: Val<'b>) -> Val<'b> {
         if self.is_flushed(width, value.id) {
-            return value;
+            value
+        } else {
+            self.flush_where(width, value, value, 1)
         }
-        let flushed = self.flush_anew(width, value);
-        self.note_flushed(width, flushed.id);
-        flushed
     }
 
-    fn flush_anew<'b>(&'b self, width: Width, value: Val<'b>) -> Val<'b> {
-        if value.ty() != Type::V128 {
+    /// Makes zeros of the floats whose `witness` has a biased exponent below `limit`, a power of two.
+    fn flush_where<'b>(
+        &'b self,
+        width: Width,
+        value: Val<'b>,
+        witness: Val<'b>,
+        limit: u64,
+    ) -> Val<'b> {
+        let flushed = if value.ty() == Type::V128 {
+            let (exponent, equal) = match width {
+                W32 => (f32::INFINITY.to_bits().into(), I32x4Eq),
+                _ => (f64::INFINITY.to_bits(), I64x2Eq),
+            };
+            let high_bits = witness & self.splat(width, exponent & (exponent * limit));
+            let is_tiny = high_bits.binary(equal, self.splat(width, 0));
+            value.binary(V128AndNot, is_tiny & self.splat(width, (width.mask() >> 1) as u64))
+        } else {
             let low = Lane::low_float(width);
-            return self.flush(width, self.constant(Type::V128, 0).with_lane(low, value)).lane(low);
-        }
-        let (exponent, equal) = match width {
-            W32 => (f32::INFINITY.to_bits().into(), I32x4Eq),
-            _ => (f64::INFINITY.to_bits(), I64x2Eq),
+            let vector = |float| self.constant(Type::V128, 0).with_lane(low, float);
+            self.flush_where(width, vector(value), vector(witness), limit).lane(low)
         };
-        let denormal = (value & self.splat(width, exponent)).binary(equal, self.splat(width, 0));
-        value.binary(V128AndNot, denormal & self.splat(width, (width.mask() >> 1) as u64))
+        self.note_flushed(width, flushed.id);
+        flushed
     }
 }
 
