@@ -146,14 +146,15 @@ impl Bench {
         self.project.write("work/page.sh", &script);
         let words = format!("serve --port 0 {}", in_guest("/usr/bin/bash /work/page.sh"));
         let served = Served::by(self.gex("precompiled", &words));
-        let log = Tab::open(served.port).finish();
+        let mut tab = Tab::open(served.port);
+        let log = tab.finish();
 
         let said = |word: &str| log.lines().find_map(|line| line.strip_prefix(word));
         let time =
             |word| Some(said(word)?.parse::<f64>().ok()? - said("start ")?.parse::<f64>().ok()?);
         let result =
             if workload.kind == Kind::Doom { tics(&log) } else { said("sum ").map(Into::into) };
-        let real = time("end ").unwrap_or_else(|| panic!("the page said:\n{log}"));
+        let real = time("end ").unwrap_or_else(|| panic!("{}\n{log}", tab.text("card")));
         Run { real, first_line: time("first ").unwrap_or(real), result, ..Run::default() }
     }
 }
