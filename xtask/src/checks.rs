@@ -124,7 +124,9 @@ fn host_dependency(source: &str) -> Option<String> {
 
 /// The page's runtime is empty on any other target.
 fn wasm64_lints(layout: &Layout) -> Result<()> {
-    rust::cargo_for_wasm64(layout, "clippy", &["--package=gex-web", "--", "-Dwarnings"])?.run()?;
+    rust::cargo_for_wasm64(layout, "clippy", &["--package=gex-web", "--", "-Dwarnings"])?
+        .env("CLIPPY_CONF_DIR", layout.root().join("runtime/web"))
+        .run()?;
     Ok(())
 }
 

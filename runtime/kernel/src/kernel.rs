@@ -1,9 +1,10 @@
 //! One run's kernel: its settings, its shared tables, and the embedder's handle on them.
 
 use core::time::Duration;
+use once_cell::sync::OnceCell;
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, OnceLock};
 
 use crate::alarm::Alarms;
 use crate::file::{FileLocks, NamedPipes};
@@ -128,7 +129,7 @@ pub(crate) struct System {
     pub processes: Mutex<ProcessTable>,
     pub reported_syscalls: Mutex<BTreeSet<u64>>,
     /// How the run ends, from the moment that this is known.
-    pub ending: OnceLock<Exit>,
+    pub ending: OnceCell<Exit>,
     /// Unparked when the last thread is gone.
     pub finished: Box<dyn Parker>,
     random: Option<Mutex<Random>>,
@@ -161,7 +162,7 @@ impl Kernel {
             pseudo_terminals: PseudoTerminals::default(),
             processes: Mutex::default(),
             reported_syscalls: Mutex::default(),
-            ending: OnceLock::new(),
+            ending: OnceCell::new(),
             finished: host.new_parker(),
             // The scheduler has a stream of its own, so that a schedule does not shift these bytes.
             random: config.seed.map(|seed| Mutex::new(Random::new(!seed))),

@@ -6,12 +6,13 @@ mod player;
 mod service;
 mod setting;
 
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 use gex_display::{Frame, Input};
 use gex_kernel::{Endpoint, Exit, Kernel, Output};
 use gex_machine::{Screen, Viewer};
+use once_cell::sync::OnceCell;
 
 pub use self::film::FILM_FOLDER;
 use self::player::Player;
@@ -110,7 +111,7 @@ impl Stage {
 struct Director {
     player: Arc<Mutex<Player>>,
     records: Arc<dyn Records>,
-    screen: Arc<OnceLock<Screen>>,
+    screen: Arc<OnceCell<Screen>>,
 }
 
 impl Director {

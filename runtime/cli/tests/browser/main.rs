@@ -11,3 +11,4 @@ mod scripted;
 mod server;
 mod tab;
 mod telling;
+mod threads;

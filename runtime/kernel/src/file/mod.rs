@@ -15,11 +15,12 @@ mod table;
 mod timerfd;
 
 use core::time::Duration;
+use once_cell::sync::OnceCell;
 use std::any::Any;
 use std::ops::{BitAnd, BitOr};
+use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, OnceLock};
 
 pub use channel::{Channel, Framing, Packet};
 pub use device::Device;
@@ -152,7 +153,7 @@ pub struct OpenFile {
     flags: AtomicU32,
     metadata: Metadata,
     /// Set once it has taken a lock.
-    locks: OnceLock<Arc<FileLocks>>,
+    locks: OnceCell<Arc<FileLocks>>,
 }
 
 impl OpenFile {
@@ -164,7 +165,7 @@ impl OpenFile {
         on_writable_mount: bool,
     ) -> Arc<Self> {
         let flags = AtomicU32::new(flags & !(O_CREAT | O_EXCL | O_TRUNC | O_CLOEXEC));
-        let locks = OnceLock::new();
+        let locks = OnceCell::new();
         Arc::new(Self { path, on_writable_mount, ops, flags, metadata, locks })
     }
 

@@ -7,9 +7,10 @@ mod netlink;
 mod service;
 mod socket;
 
+use once_cell::sync::OnceCell;
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::RangeInclusive;
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, Weak};
 
 pub use address::{Domain, SocketAddress};
 pub use host::{HostNetwork, HostSocket, Switch};
@@ -30,7 +31,7 @@ const MOST_IN_FLIGHT: usize = 256;
 
 #[derive(Default)]
 pub struct Network {
-    pub host: OnceLock<Box<dyn HostNetwork>>,
+    pub host: OnceCell<Box<dyn HostNetwork>>,
     bindings: Mutex<BTreeMap<Name, Weak<Binding>>>,
     services: Mutex<BTreeMap<Endpoint, Arc<dyn Service>>>,
     in_flight: Arc<()>,

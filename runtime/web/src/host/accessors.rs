@@ -6,9 +6,9 @@
 use super::js;
 use gex_x86::Width;
 use gex_x86::abi::GROWING_MEMORY_TYPE;
+use once_cell::sync::Lazy;
 use std::cell::Cell;
 use std::mem::transmute;
-use std::sync::LazyLock;
 use wasm_encoder::ValType::I64;
 use wasm_encoder::{
     CodeSection, ExportKind, ExportSection, Function, FunctionSection, ImportSection, Instruction,
@@ -43,7 +43,7 @@ fn functions() -> [(Instruction<'static>, u32, usize); 11] {
     ]
 }
 
-static MODULE: LazyLock<Vec<u8>> = LazyLock::new(|| {
+static MODULE: Lazy<Vec<u8>> = Lazy::new(|| {
     let mut imports = ImportSection::new();
     for name in ["guest", "runtime"] {
         imports.import("memories", name, GROWING_MEMORY_TYPE);

@@ -13,7 +13,8 @@ use gex_provider::Manifest;
 use gex_stage::event::Ending;
 use gex_stage::scenario::HOME;
 use gex_stage::{Records, Scenario, Stage};
-use std::sync::{Arc, Mutex, OnceLock};
+use once_cell::sync::OnceCell;
+use std::sync::{Arc, Mutex};
 
 /// A game that a person is playing.
 pub struct Session {
@@ -22,7 +23,7 @@ pub struct Session {
     keeper: Mutex<Keeper>,
 }
 
-pub static SESSION: OnceLock<Session> = OnceLock::new();
+pub static SESSION: OnceCell<Session> = OnceCell::new();
 
 impl Session {
     pub fn save(&self) {

@@ -2,8 +2,9 @@
 
 use super::lock;
 use crate::interpret::Program;
+use once_cell::sync::OnceCell;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
-use std::sync::{Mutex, OnceLock};
 
 /// The host's name for a compiled module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,7 +29,7 @@ pub(super) struct Way {
 
 #[derive(Default)]
 pub(super) struct Site {
-    pub program: OnceLock<Option<Program>>,
+    pub program: OnceCell<Option<Program>>,
     pub heat: AtomicU32,
     pub called: AtomicBool,
     /// How often its block has been interpreted, if that ends in a call or is a PLT stub.
