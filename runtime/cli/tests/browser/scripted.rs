@@ -115,9 +115,10 @@ fn generated_code_can_catch_its_null_accesses() {
 
 #[test]
 fn a_profile_has_the_guests_function_names() {
+    // Called once, or it would be inlined and its samples would be its caller's.
     let source = r#"
-        long churn(long value) { for (int i = 0; i < 1000; i++) value = value * 31 + i; return value; }
-        int main(void) { long value = 1; for (int i = 0; i < 50000; i++) value = churn(value); }"#;
+        long churn(long value) { for (int i = 0; i < 400000000; i++) value = value * 31 + i; return value; }
+        int main(void) { churn(1); }"#;
     let project = Project::with_source(source, "exit: 0");
     project.passes("test --accept", &[]);
     project.fails("test --profile", &["needs `--host browser`"]);
