@@ -38,9 +38,6 @@ pub struct Invocation {
     /// Give the guest the host's network, instead of a loopback of its own
     #[arg(long, value_enum, value_name = "WHOSE", conflicts_with = "seed")]
     net: Option<Net>,
-    /// Log what the guest asks for to standard error
-    #[arg(long, value_enum, value_name = "WHAT")]
-    trace: Vec<Trace>,
     /// Say afterwards where the time went, and write a map for `perf`
     #[arg(long)]
     profile: bool,
@@ -52,12 +49,6 @@ pub struct Invocation {
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     command: Vec<OsString>,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Trace {
-    Syscalls,
-    Mono,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -127,11 +118,8 @@ fn finish(booted: &Booted, runtime: &Runtime) -> Result<ExitCode> {
 
 impl Invocation {
     fn prepare(&mut self) -> Result<(Booted, Program)> {
-        self.runtime.trace_mono = self.trace.contains(&Trace::Mono);
         (self.runtime.profile, self.runtime.precompile) = (self.profile, self.precompile);
-        let trace_syscalls = self.trace.contains(&Trace::Syscalls);
-        let booted =
-            self.runtime.boot(Config { seed: self.seed, trace_syscalls, ..host::config() })?;
+        let booted = self.runtime.boot(Config { seed: self.seed, ..host::config() })?;
         let kernel = &booted.kernel;
         if let Some(Net::Host) = self.net {
             let network = host::Network::new().context("cannot watch the host's network")?;

@@ -5,9 +5,10 @@ use clap::{Args, ValueEnum};
 use gex_harness::browser::{Page, Settings};
 use gex_kernel::Config;
 use gex_native::host::HostDirectory;
-use gex_native::{Booted, Options, PageUnits, Precompiled, Replacement};
+use gex_native::{Booted, Options, PageUnits, Precompiled, ProviderSettings, Replacement};
 use gex_toolchain::Installation;
 use gex_toolchain::installation::user_cache;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 #[derive(Args, Clone, Debug, Default)]
@@ -15,6 +16,12 @@ pub struct Runtime {
     /// Whose Mono runs a game's C#
     #[arg(long, value_enum, default_value_t)]
     pub mono: Mono,
+    /// Whether gex's Mono compiles hot methods to wasm
+    #[arg(long, value_enum, default_value_t)]
+    mono_jit: Switch,
+    /// How many calls or loop iterations make a method hot
+    #[arg(long, value_name = "N")]
+    mono_jit_threshold: Option<NonZeroU32>,
     /// For `gex replay`: the folder of another build of the Mono provider, named `mono`
     #[arg(long, value_name = "DIR", hide = true)]
     mono_provider: Option<PathBuf>,
@@ -33,12 +40,16 @@ pub struct Runtime {
     /// How large the cache of compiled code may grow [default: 4096]
     #[arg(long, value_name = "MIB")]
     cache_limit: Option<u32>,
+    /// Log to standard error
+    #[arg(long, value_enum, value_name = "WHAT")]
+    trace: Vec<Trace>,
+    /// Say at a process's end what Mono has compiled, and what it has not
+    #[arg(long)]
+    stats: bool,
     #[arg(skip)]
     pub profile: bool,
     #[arg(skip)]
     pub precompile: bool,
-    #[arg(skip)]
-    pub trace_mono: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum)]
@@ -61,9 +72,27 @@ enum Tier {
     Eager,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum)]
+enum Switch {
+    #[default]
+    On,
+    Off,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+enum Trace {
+    /// Each syscall, signal and exit
+    Syscalls,
+    /// Each call to Mono's API
+    Mono,
+    /// Each method that Mono compiles, or refuses to
+    Jit,
+}
+
 impl Runtime {
     /// Makes a kernel with nothing mounted but the providers' files.
     pub fn boot(&self, config: Config) -> Result<Booted> {
+        let config = Config { trace_syscalls: self.trace.contains(&Trace::Syscalls), ..config };
         gex_native::boot(config, &self.options()?).map_err(|error| anyhow!("{error:#}"))
     }
 
@@ -83,7 +112,9 @@ impl Runtime {
 
     /// The same settings, for the page.
     pub fn page(&self) -> Result<Page> {
-        let Options { cache, providers, replacements, tier, exact_faults, .. } = self.options()?;
+        let Options {
+            cache, providers, replacements, tier, exact_faults, provider_settings, ..
+        } = self.options()?;
         let folder = Installation::current()?.library()?.join("web");
         let remedy = "it comes with the archive and with `cargo xtask build`";
         ensure!(folder.exists(), "the page is not in {}; {remedy}", folder.display());
@@ -91,7 +122,12 @@ impl Runtime {
             folder,
             providers,
             replacements: replacements.into_iter().map(|it| (it.soname, it.module)).collect(),
-            settings: Settings { tier, exact_faults },
+            settings: Settings {
+                tier,
+                exact_faults,
+                trace_syscalls: self.trace.contains(&Trace::Syscalls),
+                providers: provider_settings,
+            },
             open: HostDirectory::open,
             units: Box::new(move |hash| {
                 cache.iter().flat_map(|it| PageUnits::find(it, hash)).collect()
@@ -122,7 +158,13 @@ impl Runtime {
             exact_faults: self.exact_faults,
             profile: self.profile,
             precompile: self.precompile,
-            trace_providers: self.trace_mono,
+            provider_settings: ProviderSettings {
+                mono_jit: self.mono_jit == Switch::On,
+                mono_jit_threshold: self.mono_jit_threshold.map(NonZeroU32::get),
+                stats: self.stats,
+                trace_jit: self.trace.contains(&Trace::Jit),
+                trace_calls: self.trace.contains(&Trace::Mono),
+            },
         })
     }
 }

@@ -128,6 +128,11 @@ impl Task {
         self.process.image.lock().stack_pointer.0
     }
 
+    /// Whether the run must be a function of its seed.
+    pub fn is_seeded(&self) -> bool {
+        self.system().is_seeded()
+    }
+
     /// How many ticks the thread may run before it calls [`preempt`](Self::preempt). At least one.
     /// Any call that can wait changes it.
     pub fn budget(&self) -> u64 {

@@ -6,10 +6,13 @@ use gex_kernel::{Diversion, Fault, Registers};
 use gex_x86::{BadAccess, Cpu, Event, Exception, Gpr::*};
 
 pub(crate) const SYS_EXIT: u64 = 60;
+pub(crate) const SYS_EXIT_GROUP: u64 = 231;
 
 pub(crate) fn handle(guest: &mut Guest<impl Engine>, event: Event) -> Result<(), Stop> {
-    if event == Event::Syscall && guest.parts().1[Rax] == SYS_EXIT {
-        providers::take_leave(guest)?;
+    match (&event, guest.parts().1[Rax]) {
+        (Event::Syscall, SYS_EXIT) => providers::take_leave(guest)?,
+        (Event::Syscall, SYS_EXIT_GROUP) => providers::report_stats(guest)?,
+        _ => {}
     }
     let (thread, cpu) = guest.parts();
     let task = &thread.task;

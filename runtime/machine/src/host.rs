@@ -11,10 +11,18 @@ use std::sync::Arc;
 /// The host's services for a whole run.
 pub trait Platform: Sized + Send + Sync + 'static {
     type Memory: LinearMemory;
+    /// A provider's extension, from when it is handed to the engine.
+    type Compilation: Send + Sync;
 
     fn new_memory(&self) -> Result<Self::Memory, String>;
 
     fn compiler(&self) -> Arc<dyn Compiler>;
+
+    /// Starts to compile a module that has an extension's shape, off the calling thread.
+    fn compile_extension(&self, wasm: Vec<u8>) -> Self::Compilation;
+
+    /// Whether linking it would be over soon, be it valid or not.
+    fn is_compiled(compilation: &Self::Compilation) -> bool;
 
     /// Starts a host thread that calls [`Thread::begin`] and then [`run`](crate::run).
     fn start_thread(machine: Arc<Machine<Self>>, task: NewTask) -> Result<(), String>;
@@ -24,11 +32,6 @@ pub trait Platform: Sized + Send + Sync + 'static {
 
     /// Is told when the calling thread starts to run x86 code and when it stops, for a profiler.
     fn runs_x86(_: bool) {}
-
-    /// Whether each call from x86 code to a provider is to be reported.
-    fn traces_providers(&self) -> bool {
-        false
-    }
 }
 
 /// A shared 64-bit wasm memory. Every page starts out zero and inaccessible.
@@ -65,6 +68,15 @@ pub trait Engine {
     /// Instantiates a provider for this thread, with [`call_import`](crate::call_import) behind its
     /// imports.
     fn instantiate(&mut self, provider: usize, placement: Placement) -> Result<(), Trap>;
+
+    /// Waits until an extension is compiled, instantiates it for this thread, and puts its exports
+    /// in these slots of the provider's table. An error is the engine's reason.
+    fn link_extension(
+        &mut self,
+        provider: usize,
+        compilation: &<Self::Platform as Platform>::Compilation,
+        slots: Range<u64>,
+    ) -> Result<(), String>;
 
     /// Calls a provider's function. One without a result gives 0.
     fn call(&mut self, provider: usize, export: Export, arguments: &[u64]) -> Result<u32, Trap>;

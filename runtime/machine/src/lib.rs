@@ -20,7 +20,7 @@ mod tier;
 pub use host::{Engine, LinearMemory, Placement, Platform, Trap, TrapFrame};
 pub use machine::Machine;
 pub use parking::Parking;
-pub use providers::call_import;
+pub use providers::{ProviderSettings, call_import};
 pub use rights::{Right, Rights};
 pub use screen::{Screen, Viewer};
 pub use symbols::Functions;

@@ -1,7 +1,7 @@
 //! One run: the kernel's embedder.
 
 use crate::space::Space;
-use crate::{Platform, lock, report};
+use crate::{Platform, ProviderSettings, lock, report};
 use gex_kernel::{Embedder, GuestMemory, NewTask, Registers, Task};
 use gex_provider::Manifest;
 use gex_x86::ImagePool;
@@ -16,6 +16,7 @@ const SYSCALL_LENGTH: u64 = 2;
 pub struct Machine<P> {
     pub platform: P,
     pub(crate) providers: Arc<[Manifest]>,
+    pub(crate) settings: ProviderSettings,
     images: Arc<ImagePool>,
     warnings: Mutex<BTreeSet<String>>,
     this: Weak<Self>,
@@ -23,11 +24,12 @@ pub struct Machine<P> {
 
 impl<P: Platform> Machine<P> {
     /// A provider is known from here on by its index in `providers`.
-    pub fn new(platform: P, providers: Vec<Manifest>) -> Arc<Self> {
+    pub fn new(platform: P, providers: Vec<Manifest>, settings: ProviderSettings) -> Arc<Self> {
         Arc::new_cyclic(|this| Machine {
             images: ImagePool::new(platform.compiler()),
             platform,
             providers: providers.into(),
+            settings,
             warnings: Mutex::default(),
             this: this.clone(),
         })
@@ -46,7 +48,7 @@ impl<P: Platform> Machine<P> {
 impl<P: Platform> Embedder for Machine<P> {
     fn new_memory(&self) -> Result<Arc<dyn GuestMemory>, String> {
         let memory = self.platform.new_memory()?;
-        Ok(Arc::new(Space::new(memory, self.images.clone(), self.providers.clone())))
+        Ok(Arc::new(Space::<P>::new(memory, self.images.clone(), self.providers.clone())))
     }
 
     fn start_thread(&self, task: NewTask) -> Result<(), String> {

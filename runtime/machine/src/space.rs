@@ -1,33 +1,36 @@
 //! One address space: its bytes, and what the processor and the providers know about them.
 
 use crate::objects::Objects;
-use crate::providers::Residents;
-use crate::{LinearMemory, lock};
+use crate::providers::{Extensions, Residents};
+use crate::{LinearMemory, Platform, lock};
 use gex_kernel::{BadAddress, CodeMapping, GuestMemory, Protection, SharedPages};
 use gex_provider::Manifest;
-use gex_x86::{CodeKind, CodeMap, ImagePool, Width};
+use gex_x86::{CodeKind, CodeMap, ImagePool, Memory, Width};
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-pub(crate) struct Space<M> {
-    pub memory: M,
+pub(crate) struct Space<P: Platform> {
+    pub memory: P::Memory,
     pub code: CodeMap,
     pub objects: Mutex<Objects>,
     pub residents: Residents,
+    /// By provider.
+    pub extensions: Vec<Extensions<P>>,
 }
 
-impl<M> Space<M> {
-    pub fn new(memory: M, images: Arc<ImagePool>, providers: Arc<[Manifest]>) -> Self {
+impl<P: Platform> Space<P> {
+    pub fn new(memory: P::Memory, images: Arc<ImagePool>, providers: Arc<[Manifest]>) -> Self {
         Space {
             memory,
             code: CodeMap::new(images),
             residents: Residents::new(providers.len()),
+            extensions: providers.iter().map(Extensions::new).collect(),
             objects: Mutex::new(Objects::new(providers)),
         }
     }
 }
 
-impl<M: LinearMemory> GuestMemory for Space<M> {
+impl<P: Platform> GuestMemory for Space<P> {
     fn read(&self, address: u64, buffer: &mut [u8]) -> Result<(), BadAddress> {
         self.memory.read(address, buffer).map_err(|_| BadAddress)
     }

@@ -2,7 +2,7 @@
 
 use crate::providers::{self, Visitor};
 use crate::space::Space;
-use crate::{Engine, LinearMemory, Machine, Platform, Trap, TrapFrame, events, report};
+use crate::{Engine, Machine, Platform, Trap, TrapFrame, events, report};
 use gex_kernel::{Exit, NewTask, Registers, Signal, Task};
 use gex_x86::abi::Service;
 use gex_x86::{Core, Cpu, Dispatcher, Environment, Event, Function};
@@ -38,7 +38,7 @@ pub enum Outcome {
 pub struct Thread<P: Platform> {
     pub(crate) task: Task,
     pub(crate) machine: Arc<Machine<P>>,
-    pub(crate) space: Arc<Space<P::Memory>>,
+    pub(crate) space: Arc<Space<P>>,
     pub(crate) dispatcher: Dispatcher,
     pub(crate) visitor: Visitor,
     pub(crate) stop: Option<Stop>,
@@ -82,11 +82,11 @@ impl<P: Platform> Thread<P> {
 }
 
 /// Shows `look` the memory that a thread will start in.
-pub fn with_memory_of<M: LinearMemory, T>(task: &NewTask, look: impl FnOnce(&M) -> T) -> T {
-    look(&space_of(task.memory()).memory)
+pub fn with_memory_of<P: Platform, T>(task: &NewTask, look: impl FnOnce(&P::Memory) -> T) -> T {
+    look(&space_of::<P>(task.memory()).memory)
 }
 
-fn space_of<M: LinearMemory>(memory: Arc<dyn Any + Send + Sync>) -> Arc<Space<M>> {
+fn space_of<P: Platform>(memory: Arc<dyn Any + Send + Sync>) -> Arc<Space<P>> {
     memory.downcast().expect("the machine made every memory")
 }
 

@@ -1,5 +1,6 @@
 //! One guest thread's wasmtime store.
 
+use crate::extension::{self, Compilation};
 use crate::platform::Native;
 use crate::profile::sampler::{self, Activity};
 use crate::{faults, provider};
@@ -8,6 +9,7 @@ use gex_provider::Export;
 use gex_x86::abi::{Service, ThreadState};
 use gex_x86::{Function, ModuleId};
 use rustc_hash::FxHashMap;
+use std::ops::Range;
 use std::ptr::NonNull;
 use std::rc::Rc;
 use wasmtime::{
@@ -162,6 +164,15 @@ impl gex_machine::Engine for Engine<'_> {
             is_bad_access: false,
             frames: Vec::new(),
         })
+    }
+
+    fn link_extension(
+        &mut self,
+        provider: usize,
+        compilation: &Compilation,
+        slots: Range<u64>,
+    ) -> Result<(), String> {
+        extension::link(&mut self.0, provider, compilation, slots).map_err(|it| format!("{it:#}"))
     }
 
     fn call(&mut self, provider: usize, export: Export, arguments: &[u64]) -> Result<u32, Trap> {

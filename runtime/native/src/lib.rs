@@ -3,6 +3,7 @@
 mod cache;
 mod compiler;
 mod engine;
+mod extension;
 mod faults;
 pub mod host;
 mod mappings;
@@ -13,7 +14,7 @@ mod profile;
 mod provider;
 
 pub use cache::PageUnits;
-pub use gex_machine::Tier;
+pub use gex_machine::{ProviderSettings, Tier};
 pub use precompile::Precompiled;
 
 use gex_kernel::{Access, Config, Kernel};
@@ -43,8 +44,7 @@ pub struct Options {
     pub profile: bool,
     /// Keeps what is learned about the guest's files, for [`Booted::precompile`].
     pub precompile: bool,
-    /// Reports each call from x86 code to a provider.
-    pub trace_providers: bool,
+    pub provider_settings: ProviderSettings,
 }
 
 /// A provider's module, and a guest library that it is to stand in for.
@@ -63,8 +63,9 @@ pub struct Booted {
 impl Booted {
     /// Ends the profile that [`Options::profile`] asks for, and returns it as text.
     pub fn profile(&self) -> String {
-        let Native { compiler, providers, mappings, .. } = &self.machine.platform;
-        let providers = providers.iter().filter_map(|it| Some((it.compiled()?, Vec::new())));
+        let Native { compiler, providers, extensions, mappings, .. } = &self.machine.platform;
+        let providers = providers.iter().filter_map(provider::Provider::compiled);
+        let providers = providers.chain(extensions.kept_modules()).map(|it| (it, Vec::new()));
         let compiled = profile::Compiled::new(compiler.modules().into_iter().chain(providers));
         profile::finish(&compiled, mappings.as_deref().unwrap_or(&Default::default()))
     }
@@ -94,7 +95,8 @@ pub fn boot(config: Config, options: &Options) -> wasmtime::Result<Booted> {
         profile::sampler::start();
     }
     let (providers, manifests) = provider::open_all(options)?.into_iter().unzip();
-    let machine = Machine::new(Native::new(options, providers)?, manifests);
+    let machine =
+        Machine::new(Native::new(options, providers)?, manifests, options.provider_settings);
     let kernel = Kernel::new(config, Arc::new(host::NativeHost::new()), machine.clone());
     for folder in options.providers.iter().filter(|folder| folder.join("files").exists()) {
         let files = host::HostDirectory::open(&folder.join("files"))

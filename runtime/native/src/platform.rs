@@ -3,6 +3,7 @@
 use crate::Options;
 use crate::cache::Cache;
 use crate::compiler::Cranelift;
+use crate::extension::{Compilation, ExtensionCompiler};
 use crate::mappings::Mappings;
 use crate::memory::Memory;
 use crate::profile::sampler::{self, Activity};
@@ -24,8 +25,8 @@ pub(crate) struct Native {
     pub cache: Option<Cache>,
     pub compiler: Arc<Cranelift>,
     pub providers: Vec<Provider>,
+    pub extensions: ExtensionCompiler,
     pub mappings: Option<Arc<Mappings>>,
-    trace_providers: bool,
 }
 
 impl Native {
@@ -34,8 +35,8 @@ impl Native {
         let cache = options.cache.as_ref().map(|it| Cache::new(it, options.cache_limit, &engine));
         let compiler = Cranelift::new(engine.clone(), cache.clone(), options)?;
         let mappings = (options.profile || options.precompile).then(Arc::default);
-        let trace_providers = options.trace_providers;
-        Ok(Native { engine, cache, compiler, providers, mappings, trace_providers })
+        let extensions = ExtensionCompiler::new(engine.clone(), options.profile);
+        Ok(Native { engine, cache, compiler, providers, extensions, mappings })
     }
 }
 
@@ -72,6 +73,7 @@ fn config(options: &Options) -> Config {
 
 impl Platform for Native {
     type Memory = Memory;
+    type Compilation = Compilation;
 
     fn new_memory(&self) -> Result<Memory, String> {
         Memory::new(&self.engine, self.mappings.clone())
@@ -80,6 +82,14 @@ impl Platform for Native {
 
     fn compiler(&self) -> Arc<dyn Compiler> {
         self.compiler.clone()
+    }
+
+    fn compile_extension(&self, wasm: Vec<u8>) -> Compilation {
+        self.extensions.start(wasm)
+    }
+
+    fn is_compiled(compilation: &Compilation) -> bool {
+        compilation.get().is_some()
     }
 
     fn start_thread(machine: Arc<Machine<Self>>, task: NewTask) -> Result<(), String> {
@@ -91,10 +101,6 @@ impl Platform for Native {
     #[inline]
     fn runs_x86(is_running: bool) {
         sampler::attend(if is_running { Activity::Interpreting } else { Activity::Kernel });
-    }
-
-    fn traces_providers(&self) -> bool {
-        self.trace_providers
     }
 
     fn report(&self, message: &str) {

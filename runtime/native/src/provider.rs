@@ -4,7 +4,7 @@ use crate::engine::{Data, Engine};
 use crate::platform::Native;
 use crate::{Options, Replacement};
 use gex_machine::Placement;
-use gex_provider::{Export, Import, Manifest, with_whole_memory};
+use gex_provider::{Export, Import, Manifest, TABLE_BASE, TABLE_LIMIT, with_whole_memory};
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Mutex;
@@ -13,9 +13,6 @@ use wasmtime::{
     AsContextMut, Caller, Extern, ExternType, Func, Global, ImportType, Instance, Module, Ref,
     Result, StoreContextMut, Table, TableType, TypedFunc, Val, ValType, bail, ensure, format_err,
 };
-
-/// Slot 0 stays empty, so that a null function pointer traps.
-const TABLE_BASE: u64 = 1;
 
 pub(crate) struct Provider {
     wasm: Vec<u8>,
@@ -80,6 +77,9 @@ impl Provider {
 pub(crate) struct Resident {
     instance: Instance,
     exports: Vec<Option<Rc<Callable>>>,
+    /// What it shares with its extensions.
+    pub table: Option<Table>,
+    pub stack_pointer: Option<Global>,
 }
 
 /// Adapters are called all the time, and are worth the typed path.
@@ -103,7 +103,7 @@ pub(crate) fn instantiate(
             ("env", "__indirect_function_table", ExternType::Table(wanted)) => {
                 let (element, size) = (wanted.element().clone(), TABLE_BASE + provider.table_size);
                 let ty = match wanted.is_64() {
-                    true => TableType::new64(element, size, None),
+                    true => TableType::new64(element, size, Some(TABLE_LIMIT)),
                     false => TableType::new(element, size as u32, None),
                 };
                 Ok(Table::new(&mut *store, ty, Ref::Func(None))?.into())
@@ -124,7 +124,10 @@ pub(crate) fn instantiate(
     let imports = imports.collect::<Result<Vec<_>>>()?;
     let instance = Instance::new(&mut *store, &module, &imports)?;
     let exports = vec![None; provider.export_names.len()];
-    store.data_mut().providers.insert(index, Resident { instance, exports });
+    let given = |name| Some(imports[module.imports().position(|it| it.name() == name)?].clone());
+    let table = given("__indirect_function_table").and_then(Extern::into_table);
+    let stack_pointer = given("__stack_pointer").and_then(Extern::into_global);
+    store.data_mut().providers.insert(index, Resident { instance, exports, table, stack_pointer });
     Ok(())
 }
 
@@ -138,9 +141,9 @@ fn service(
     import: &ImportType,
 ) -> Result<Func> {
     macro_rules! wrap {
-        ($import:ident($($argument:ident),*) -> $result:ty = $convert:expr) => {
-            Func::wrap(store, move |mut caller: Caller<Data>, $($argument: u64),*| -> Result<$result> {
-                let given = [$($argument),*];
+        ($import:ident($($word:ident),* $(; $flag:ident)?) -> $result:ty = $convert:expr) => {
+            Func::wrap(store, move |mut caller: Caller<Data>, $($word: u64),* $(, $flag: u32)?| -> Result<$result> {
+                let given = [$($word),* $(, $flag.into())?];
                 let arguments = std::array::from_fn(|at| given.get(at).copied().unwrap_or(0));
                 let engine = &mut Engine(caller.as_context_mut());
                 match gex_machine::call_import(engine, provider, Import::$import, arguments) {
@@ -163,6 +166,10 @@ fn service(
         "interrupt_thread" => wrap!(InterruptThread(tid) -> () = nothing),
         "tick" => wrap!(Tick(ticks) -> () = nothing),
         "fatal" => wrap!(Fatal(message) -> () = nothing),
+        "compile" => wrap!(Compile(module, size) -> u64 = u64::from),
+        "link" => wrap!(Link(first; wait) -> u32 = narrow),
+        "setting" => wrap!(Setting(name) -> u64 = u64::from),
+        "report" => wrap!(Report(line) -> () = nothing),
         _ => return Err(unknown(import)),
     })
 }

@@ -4,6 +4,7 @@
 //! and how a call's arguments cross. `docs/providers.md` has the interface that a module sees.
 
 mod callbacks;
+mod extension;
 mod frame;
 mod library;
 mod manifest;
@@ -12,6 +13,7 @@ mod prototype;
 mod soname;
 
 pub use callbacks::{Callback, Callbacks, Stub};
+pub use extension::{TABLE_BASE, TABLE_LIMIT, extension_slots};
 pub use frame::Frame;
 pub use library::{Library, Symbol};
 pub use manifest::{Export, Import, Manifest};

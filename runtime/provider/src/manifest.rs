@@ -24,6 +24,10 @@ pub enum Import {
     InterruptThread,
     Tick,
     Fatal,
+    Compile,
+    Link,
+    Setting,
+    Report,
 }
 
 #[derive(Default)]

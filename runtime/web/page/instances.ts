@@ -1,19 +1,34 @@
 // One guest thread's instances of translated code and of providers.
 // `runtime/x86/src/emit/abi.rs` and `docs/providers.md` say what they import.
 
-import { newTable } from "./wasm64.js";
+import { newTable, type Table64 } from "./wasm64.js";
 
 type Translated = (rip: bigint, depth: number) => bigint;
 type Provided = (a: bigint, b: bigint, c: bigint) => number | undefined;
 
 /** Slot 0 of a provider's table stays empty, so that a null function pointer traps. */
 const TABLE_BASE = 1n;
+const TABLE_LIMIT = 0x100000n;
+
+interface Provider {
+  functions: Provided[];
+  /** Its extensions import from this too. */
+  env: { __indirect_function_table: Table64 };
+}
+
+/** Instantiates a module whose exports of functions are wanted in their order. */
+function functionsOf(module: WebAssembly.Module, imports: object): Provided[] {
+  const { exports } = new WebAssembly.Instance(module, imports as WebAssembly.Imports);
+  return WebAssembly.Module.exports(module)
+    .filter(({ kind }) => kind === "function")
+    .map(({ name }) => exports[name] as Provided);
+}
 
 export class Instances {
   readonly #table: WebAssembly.Table;
   /** The table's functions, once the dispatcher has called them. */
   readonly #entered: Translated[] = [];
-  readonly #providers: Provided[][] = [];
+  readonly #providers: Provider[] = [];
   readonly #services: WebAssembly.ModuleImports;
 
   constructor(
@@ -60,21 +75,34 @@ export class Instances {
   ): void {
     const env = {
       memory: this.memory,
-      __indirect_function_table: newTable(TABLE_BASE + tableSize),
+      __indirect_function_table: newTable(TABLE_BASE + tableSize, TABLE_LIMIT),
       __stack_pointer: new WebAssembly.Global({ value: "i64", mutable: true }, stackTop),
       __memory_base: new WebAssembly.Global({ value: "i64" }, memoryBase),
       __table_base: new WebAssembly.Global({ value: "i64" }, TABLE_BASE),
       __table_base32: Number(TABLE_BASE),
     };
-    const { exports } = new WebAssembly.Instance(module, { env, gex: this.#offered("import:") });
-    this.#providers[provider] = WebAssembly.Module.exports(module)
-      .filter(({ kind }) => kind === "function")
-      .map(({ name }) => exports[name] as Provided);
+    const functions = functionsOf(module, { env, gex: this.#offered("import:") });
+    this.#providers[provider] = { functions, env };
+  }
+
+  /** Puts the module's exports in the provider's table, from slot `first` on. */
+  addExtension(provider: number, module: WebAssembly.Module, first: bigint): void {
+    const { env } = this.#providers[provider] as Provider;
+    const slots = env.__indirect_function_table;
+    const table = new Proxy({}, { get: (_, slot: string) => slots.get(BigInt(slot)) });
+    const functions = functionsOf(module, { env, table });
+    const missing = first + BigInt(functions.length) - slots.length;
+    if (missing > 0n) {
+      slots.grow(missing);
+    }
+    for (const [index, exported] of functions.entries()) {
+      slots.set(first + BigInt(index), exported);
+    }
   }
 
   /** A function ignores the arguments that it does not take. */
   call(provider: number, index: number, a: bigint, b: bigint, c: bigint): number {
-    const provided = this.#providers[provider]?.[index] as Provided;
+    const provided = this.#providers[provider]?.functions[index] as Provided;
     return (provided(a, b, c) ?? 0) >>> 0;
   }
 }

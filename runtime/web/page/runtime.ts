@@ -16,7 +16,12 @@ type Exports = WebAssembly.Exports & {
 };
 
 /** A frame of any module but the runtime, which alone has a URL. */
-const GUEST_FRAME = /^\s*at (?:\S+\.)?\$?(\S+) \(wasm:\/\//gm;
+const GUEST_FRAME = /^\s*at (.+) \(wasm:\/\/wasm\/(?:(.+)-)?[0-9a-f]+:/gm;
+
+/** A function's name may have dots and spaces, and follows its module's if that has one. */
+function functionName([, name = "", module]: RegExpMatchArray): string {
+  return name.slice(module === undefined ? 0 : module.length + 1).replace(/^\$/, "");
+}
 
 export function tell(message: FromWorker, transfer: Transferable[] = []): void {
   postMessage(message, { transfer });
@@ -58,7 +63,7 @@ export class Runtime {
 
   #fail(error: unknown): 0 {
     const { message, stack = "" } = error instanceof Error ? error : new Error(String(error));
-    this.#leave({ cause: message, frames: [...stack.matchAll(GUEST_FRAME)].map((it) => it[1]) });
+    this.#leave({ cause: message, frames: [...stack.matchAll(GUEST_FRAME)].map(functionName) });
     return 0;
   }
 
@@ -145,6 +150,8 @@ export class Runtime {
       },
       instantiate_provider: (provider: number, wasm: bigint, ...rest: [bigint, bigint, bigint]) =>
         this.#attempt(() => this.#linked.addProvider(provider, this.#module(wasm), ...rest)),
+      link_extension: (provider: number, wasm: bigint, first: bigint) =>
+        this.#attempt(() => this.#linked.addExtension(provider, this.#module(wasm), first)),
       call_provider: (provider: number, index: number, a: bigint, b: bigint, c: bigint) => {
         try {
           return this.#linked.call(provider, index, a, b, c);

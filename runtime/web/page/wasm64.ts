@@ -6,13 +6,15 @@ const PAGE_SIZE = 1n << 16n;
 const maximum = 1n << 18n;
 
 export interface Table64 {
+  readonly length: bigint;
   grow(count: bigint): bigint;
+  get(index: bigint): unknown;
   set(index: bigint, value: unknown): void;
 }
 
 interface Constructors {
   Memory: new (type: WebAssembly.Limits64 & { shared: true }) => WebAssembly.Memory;
-  Table: new (type: WebAssembly.Limits64 & { element: "anyfunc" }) => WebAssembly.Table;
+  Table: new (type: WebAssembly.Limits64 & { element: "anyfunc" }) => Table64;
 }
 
 const wide = globalThis.WebAssembly as unknown as Constructors;
@@ -51,6 +53,6 @@ function refusal(size: bigint, cause: unknown): Error {
   return new Error(`This browser refuses the game a memory of ${size >> 20n} MiB.`, { cause });
 }
 
-export function newTable(size: bigint): WebAssembly.Table {
-  return new wide.Table({ address: "i64", element: "anyfunc", initial: size });
+export function newTable(initial: bigint, maximum: bigint): Table64 {
+  return new wide.Table({ address: "i64", element: "anyfunc", initial, maximum });
 }

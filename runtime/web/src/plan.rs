@@ -35,4 +35,6 @@ pub struct Provider {
 pub struct Settings {
     pub tier: gex_machine::Tier,
     pub exact_faults: bool,
+    pub trace_syscalls: bool,
+    pub providers: gex_machine::ProviderSettings,
 }

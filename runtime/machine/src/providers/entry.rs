@@ -2,7 +2,7 @@
 
 use super::trace::traced;
 use super::{Gate, Stage, fail, read_string};
-use crate::events::SYS_EXIT;
+use crate::events::{SYS_EXIT, SYS_EXIT_GROUP};
 use crate::objects::Binding;
 use crate::thread::{Guest, Stop};
 use crate::{Engine, Placement, Trap, lock, report};
@@ -19,7 +19,6 @@ const STACK_MAPPING_SIZE: u64 = C_STACK_GUARD + C_STACK_SIZE;
 const NOTE_SIZE: u64 = PAGE_SIZE;
 
 const SYS_MPROTECT: u64 = 10;
-const SYS_EXIT_GROUP: u64 = 231;
 
 /// `GEX_ABANDONED`.
 pub(super) const ABANDONED: u32 = 1;
@@ -73,6 +72,7 @@ pub(crate) fn run_main(guest: &mut Guest<impl Engine>) -> Stop {
         let export = required(guest, 0, "gex_main")?;
         call(guest, 0, export, None)?;
         let status = guest.parts().1[Rax];
+        report_stats(guest)?;
         Ok(exit(guest, SYS_EXIT_GROUP, status))
     };
     main().unwrap_or_else(|stop| stop)
@@ -82,6 +82,19 @@ pub(crate) fn run_main(guest: &mut Guest<impl Engine>) -> Stop {
 pub(crate) fn take_leave(guest: &mut Guest<impl Engine>) -> Result<(), Stop> {
     for (provider, _) in guest.thread().visitor.stacks.clone() {
         call_by_name(guest, provider, "gex_thread_leave", &[])?;
+    }
+    Ok(())
+}
+
+/// Under `--stats`, has the process's providers report, since it is about to end.
+pub(crate) fn report_stats(guest: &mut Guest<impl Engine>) -> Result<(), Stop> {
+    let thread = guest.thread();
+    let pid = thread.task.pid();
+    let owing: Vec<_> =
+        lock(&thread.space.residents.owing_stats).extract_if(.., |it| it.1 == pid).collect();
+    for (provider, _) in owing {
+        visit(guest, provider)?;
+        call_by_name(guest, provider, "gex_stats", &[])?;
     }
     Ok(())
 }
@@ -245,6 +258,9 @@ fn visit(guest: &mut Guest<impl Engine>, provider: usize) -> Result<(), Stop> {
     let process_stack = guest.thread().task.initial_stack_pointer();
     call_by_name(guest, provider, "gex_start", &[process_stack, low, high])?;
     lock(&residents.stages)[provider] = Stage::Ready { memory_base };
+    if machine.settings.stats && machine.providers[provider].export("gex_stats").is_some() {
+        lock(&residents.owing_stats).push((provider, guest.thread().task.pid()));
+    }
     residents.started.wake_all();
     Ok(())
 }

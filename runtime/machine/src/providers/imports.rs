@@ -1,10 +1,10 @@
 //! From a provider to the kernel and into x86 code.
 
-use super::entry::{ABANDONED, checked, map_stack, note};
-use super::{fail, read_string};
+use super::entry::{ABANDONED, checked, map_stack, note, report_stats};
+use super::{extensions, fail, read_string};
 use crate::thread::{Guest, Stop};
-use crate::{Engine, events, lock};
-use gex_kernel::{Ended, Registers};
+use crate::{Engine, Platform, events, lock};
+use gex_kernel::{Ended, Errno, Registers};
 use gex_provider::{Callback, Callbacks, Frame, Import};
 use gex_x86::{Event, Gpr::*, Memory, Width};
 
@@ -73,7 +73,22 @@ fn answer(
             let message = read_string(thread.memory(), first) + &note(guest, provider);
             return Err(fail(guest, message));
         }
+        Import::Compile => {
+            extensions::compile(guest, provider, first, rest[0]).unwrap_or_else(negated)
+        }
+        Import::Link => {
+            extensions::link(guest, provider, first, rest[0] != 0).map_or_else(negated, |()| 0)
+        }
+        Import::Setting => thread.machine.settings.get(&read_string(thread.memory(), first)) as u64,
+        Import::Report => {
+            thread.machine.platform.report(&read_string(thread.memory(), first));
+            0
+        }
     })
+}
+
+fn negated(Errno(number): Errno) -> u64 {
+    u64::from(number).wrapping_neg()
 }
 
 fn callbacks<T>(
@@ -86,6 +101,9 @@ fn callbacks<T>(
 
 /// A signal that the guest handles interrupts a syscall that blocks.
 fn syscall(guest: &mut Guest<impl Engine>, number: u64, arguments: [u64; 6]) -> Result<i64, Stop> {
+    if number == events::SYS_EXIT_GROUP {
+        report_stats(guest)?;
+    }
     loop {
         let result = guest.thread().task.provider_syscall_or_signal(number, arguments)?;
         // A syscall that did not block may be made under a lock that the handler would hold up.

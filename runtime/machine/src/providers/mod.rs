@@ -1,12 +1,16 @@
 //! Providers at run time: calls into them, their calls back out, and what a collector needs.
 
 mod entry;
+mod extensions;
 mod gate;
 mod imports;
+mod settings;
 mod trace;
 
-pub(crate) use entry::{arrive, run_main, take_leave};
+pub(crate) use entry::{arrive, report_stats, run_main, take_leave};
+pub(crate) use extensions::Extensions;
 pub use imports::call_import;
+pub use settings::ProviderSettings;
 
 use crate::lock;
 use crate::thread::{Guest, Stop};
@@ -15,7 +19,7 @@ use gate::Gate;
 use gex_kernel::{Ended, Task, WaitQueue};
 use gex_provider::Callbacks;
 use gex_x86::{Cpu, Gpr, Memory, Width};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
@@ -35,6 +39,9 @@ pub(crate) struct Residents {
     started: WaitQueue,
     callbacks: Mutex<Option<Callbacks>>,
     gates: Mutex<FxHashMap<i32, Arc<Gate>>>,
+    /// The providers that have yet to report their statistics, each with the pid that started it.
+    /// A child of `vfork` shares the space, and its end is not theirs.
+    owing_stats: Mutex<Vec<(usize, i32)>>,
 }
 
 impl Residents {
@@ -44,6 +51,7 @@ impl Residents {
             started: WaitQueue::default(),
             callbacks: Mutex::default(),
             gates: Mutex::default(),
+            owing_stats: Mutex::default(),
         }
     }
 }
@@ -54,6 +62,8 @@ pub(crate) struct Visitor {
     /// The providers that it has entered, each with the C stack that it has there.
     stacks: Vec<(usize, Range<u64>)>,
     gate: Option<Arc<Gate>>,
+    /// The extensions that it has linked, by provider and first slot.
+    linked: FxHashSet<(usize, u64)>,
 }
 
 impl Visitor {

@@ -12,7 +12,7 @@ pub(super) fn traced<E: Engine>(
     call: impl FnOnce(&mut Guest<E>) -> Result<(), Stop>,
 ) -> Result<(), Stop> {
     let (thread, cpu) = guest.parts();
-    if !thread.machine.platform.traces_providers() {
+    if !thread.machine.settings.trace_calls {
         return call(guest);
     }
     let (machine, space, tid) = (thread.machine.clone(), thread.space.clone(), thread.task.tid());

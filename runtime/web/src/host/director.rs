@@ -4,7 +4,7 @@ use super::compiler::Translator;
 use super::home::Keeper;
 use super::platform::{Page, PageHost};
 use super::{chunks, files, outbox};
-use crate::{Notice, Plan, Provider, Tree};
+use crate::{Notice, Plan, Provider, Settings, Tree};
 use anyhow::{Context, Result, anyhow};
 use gex_display::{Frame, Input};
 use gex_kernel::{Access, Config, Kernel, Output};
@@ -50,7 +50,7 @@ fn run(plan: &str, saved_home: Option<Tree>, processors: u32) -> Result<Ending> 
     scenario.seed = seed.unwrap_or_default();
     let config =
         if seed.is_some() { scenario.config() } else { Config { processors, ..Config::default() } };
-    let kernel = boot(config, providers, Translator::new(settings, units))?;
+    let kernel = boot(config, providers, settings, Translator::new(settings, units))?;
     for (path, tree) in provided_folders {
         kernel.mount(path.as_bytes(), files::open(tree)?, Access::ReadOnly);
     }
@@ -67,7 +67,12 @@ fn run(plan: &str, saved_home: Option<Tree>, processors: u32) -> Result<Ending> 
     }
 }
 
-fn boot(config: Config, providers: Vec<Provider>, translator: Arc<Translator>) -> Result<Kernel> {
+fn boot(
+    config: Config,
+    providers: Vec<Provider>,
+    settings: Settings,
+    translator: Arc<Translator>,
+) -> Result<Kernel> {
     let (mut modules, mut manifests) = (Vec::new(), Vec::new());
     for (index, Provider { module, replaces }) in providers.into_iter().enumerate() {
         let wasm = chunks::read_all(&module)
@@ -76,7 +81,9 @@ fn boot(config: Config, providers: Vec<Provider>, translator: Arc<Translator>) -
         modules.push((wasm, manifests[index].table_size));
         replaces.iter().for_each(|soname| Manifest::assign(&mut manifests, index, soname));
     }
-    let machine = Machine::new(Page { translator, providers: modules }, manifests);
+    let page = Page { translator, providers: modules, extensions: Default::default() };
+    let machine = Machine::new(page, manifests, settings.providers);
+    let config = Config { trace_syscalls: settings.trace_syscalls, ..config };
     Ok(Kernel::new(config, Arc::new(PageHost::new()), machine))
 }
 

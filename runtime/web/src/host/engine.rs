@@ -3,6 +3,7 @@
 
 #![expect(unsafe_code)]
 
+use super::extension::Compilation;
 use super::js;
 use super::platform::Page;
 use gex_machine::{Outcome, Placement, Thread, Trap, TrapFrame};
@@ -11,7 +12,9 @@ use gex_x86::abi::{Service, ThreadState};
 use gex_x86::{Function, ModuleId};
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
+use std::ops::Range;
 use std::ptr::NonNull;
+use std::sync::Arc;
 
 struct Data {
     thread: Thread<Page>,
@@ -110,6 +113,17 @@ impl gex_machine::Engine for Engine {
         .ok_or_else(|| trap(js::failure()))
     }
 
+    fn link_extension(
+        &mut self,
+        provider: usize,
+        compilation: &Arc<Compilation>,
+        slots: Range<u64>,
+    ) -> Result<(), String> {
+        js::link_extension(provider as u32, &js::bytes(&compilation.wasm), slots.start)
+            .then_some(())
+            .ok_or_else(|| js::failure().cause)
+    }
+
     fn call(&mut self, provider: usize, export: Export, arguments: &[u64]) -> Result<u32, Trap> {
         let [a, b, c] = padded(arguments);
         let outer = std::mem::replace(&mut self.data().provider, provider);
@@ -150,11 +164,11 @@ fn answer(import: Import, arguments: &[u64]) -> u64 {
 
 /// Exports what providers import.
 macro_rules! imports {
-    ($($name:literal => $import:ident($($argument:ident),*) $(-> $result:ty)?,)*) => {$(
+    ($($name:literal => $import:ident($($word:ident),* $(; $flag:ident)?) $(-> $result:ty)?,)*) => {$(
         const _: () = {
             #[unsafe(export_name = concat!("import:", $name))]
-            extern "C" fn import($($argument: u64),*) $(-> $result)? {
-                let _answer = answer(Import::$import, &[$($argument),*]);
+            extern "C" fn import($($word: u64),* $(, $flag: u32)?) $(-> $result)? {
+                let _answer = answer(Import::$import, &[$($word),* $(, $flag.into())?]);
                 $(_answer as $result)?
             }
         };
@@ -173,4 +187,8 @@ imports! {
     "interrupt_thread" => InterruptThread(tid),
     "tick" => Tick(ticks),
     "fatal" => Fatal(message),
+    "compile" => Compile(module, size) -> i64,
+    "link" => Link(first; wait) -> u32,
+    "setting" => Setting(name) -> i64,
+    "report" => Report(line),
 }

@@ -61,6 +61,8 @@ unsafe extern "C" {
         memory_base: u64,
         stack_top: u64,
     ) -> bool;
+    /// Puts the module's exports in the provider's table, from slot `first` on.
+    pub safe fn link_extension(provider: u32, wasm: &Bytes, first: u64) -> bool;
     /// After a trap this returns a negative number.
     pub safe fn call_provider(provider: u32, export: u32, a: u64, b: u64, c: u64) -> f64;
     /// Throws, as far as `call_provider`. No frame in between is dropped.

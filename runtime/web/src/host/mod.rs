@@ -4,6 +4,7 @@
 //! page ── desk         takes input, and hands over notices and frames; it has an event loop
 //!         director     starts the game and waits for its end
 //!         compiler     translates hot code
+//!         extensions   checks the modules that providers make, once there is one
 //!         guest N      one for each guest thread
 //! ```
 //!
@@ -17,6 +18,7 @@ mod compiler;
 mod desk;
 mod director;
 mod engine;
+mod extension;
 mod files;
 mod home;
 mod js;

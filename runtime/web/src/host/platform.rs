@@ -2,6 +2,7 @@
 
 use super::accessors::Accessors;
 use super::compiler::Translator;
+use super::extension::{Compilation, ExtensionCompiler};
 use super::memory::Memory;
 use super::{engine, js, outbox, workers};
 use crate::Notice;
@@ -16,10 +17,12 @@ pub struct Page {
     pub translator: Arc<Translator>,
     /// Each provider's module, and the size of its table.
     pub providers: Vec<(Vec<u8>, u64)>,
+    pub extensions: ExtensionCompiler,
 }
 
 impl Platform for Page {
     type Memory = Memory;
+    type Compilation = Arc<Compilation>;
 
     fn new_memory(&self) -> Result<Memory, String> {
         Memory::new()
@@ -29,8 +32,16 @@ impl Platform for Page {
         self.translator.clone()
     }
 
+    fn compile_extension(&self, wasm: Vec<u8>) -> Arc<Compilation> {
+        self.extensions.start(wasm)
+    }
+
+    fn is_compiled(compilation: &Arc<Compilation>) -> bool {
+        compilation.is_done()
+    }
+
     fn start_thread(machine: Arc<Machine<Self>>, task: NewTask) -> Result<(), String> {
-        let memory = gex_machine::with_memory_of(&task, |memory: &Memory| memory.id);
+        let memory = gex_machine::with_memory_of::<Self, _>(&task, |memory| memory.id);
         workers::spawn(&format!("guest {}", task.tid()), Some(memory), move || {
             if let Some(thread) = Thread::begin(machine, task) {
                 engine::run(thread);

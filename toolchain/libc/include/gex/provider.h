@@ -76,6 +76,20 @@ GEX_IMPORT(tick) void gex_tick(uint64_t ticks);
 // Ends the run with `message` and the guest caller's object and offset.
 GEX_IMPORT(fatal) _Noreturn void gex_fatal(const char *message);
 
+// Copies an extension, which is a wasm module, and starts to compile it on another thread. Gives
+// the first of the table indices that its exports will have, or -EINVAL, -EFAULT or -ENOSPC.
+GEX_IMPORT(compile) int64_t gex_compile(const void *module, size_t size);
+
+// Puts that module's exports in the calling thread's table. Gives 0, -EINVAL if the engine rejects
+// it, or -EAGAIN if it is not compiled yet, `wait` is false and the run has no seed.
+GEX_IMPORT(link) int gex_link(int64_t first, bool wait);
+
+// The value of one of the user's flags, or -1.
+GEX_IMPORT(setting) int64_t gex_setting(const char *name);
+
+// Shows `line` among gex's own messages.
+GEX_IMPORT(report) void gex_report(const char *line);
+
 // The rest is libc's.
 
 // Whether a code pointer is x86 code. The provider's own function pointers are table indices,
