@@ -6,9 +6,9 @@ use std::process::Command;
 
 use crate::project::{Project, SCENARIO, check, repository};
 
-const HOME: &str = "games/small/home";
+pub const HOME: &str = "games/small/home";
 
-fn shell(project: &Project, script: &str) -> Command {
+pub fn shell(project: &Project, script: &str) -> Command {
     let programs = Path::new(env!("CARGO_BIN_EXE_gex-cc")).parent().unwrap().display();
     let mut shell = Command::new("sh");
     shell.args(["-ec", script]).current_dir(project.path(HOME));
