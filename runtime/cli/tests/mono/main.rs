@@ -2,6 +2,7 @@
 
 mod corruption;
 mod embedding;
+mod native;
 mod scan;
 mod signatures;
 mod unity;

@@ -6,6 +6,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use crate::native::native_mono;
 use crate::{built, stdout_of};
 
 const KNOWN_FAILURES: &str = include_str!("../../../mono/suite/known-failures.txt");
@@ -20,8 +21,8 @@ const GEX_LIMIT: &str = "300";
 
 /// A copy of the suite, which keeps compiled programs and the oracle's verdicts between runs.
 struct Suite {
+    folder: PathBuf,
     tests: PathBuf,
-    native: PathBuf,
 }
 
 impl Suite {
@@ -29,7 +30,7 @@ impl Suite {
         let copy = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
         let mut update = Command::new("cp");
         stdout_of(update.arg("-auT").arg(built("pins/mono-suite")).arg(&copy).output().unwrap());
-        Suite { tests: copy.join("mono/tests"), native: copy.join("native") }
+        Suite { tests: copy.join("mono/tests"), folder: copy }
     }
 
     fn programs(&self) -> BTreeSet<String> {
@@ -51,15 +52,8 @@ impl Suite {
     fn passes_natively(&self, program: &str) -> bool {
         let verdict = self.tests.join(format!("{program}.native"));
         if !verdict.exists() {
-            let path = |path| self.native.join(path).display().to_string();
             let mut mono = limited(NATIVE_LIMIT);
-            mono.arg(path("usr/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2"))
-                .arg("--library-path")
-                .arg([path("usr/lib/x86_64-linux-gnu"), path("usr/lib")].join(":"))
-                .args([&path("usr/bin/mono-sgen"), "--interpreter", program])
-                .env("MONO_PATH", [path("lib/mono/4.5"), path("lib/mono/4.5/Facades")].join(":"))
-                .env("MONO_CFG_DIR", path("etc"))
-                .env("MONO_DEBUG", "no-gdb-backtrace");
+            mono.args(native_mono(&self.folder)).args(["--interpreter", program]);
             let passed = self.succeeds(&mut mono, &format!("{program}.native.log"));
             fs::write(&verdict, passed.to_string()).unwrap();
         }
