@@ -31,12 +31,18 @@ const COLUMNS: [(Runner, &str); 4] = [
 fn main() {
     let filter = std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
     let bench = Bench::new();
-    let workloads = workloads::ALL.iter().filter(|workload| workload.name.contains(&filter));
+    let workloads: Vec<_> = workloads::ALL.iter().filter(|it| it.name.contains(&filter)).collect();
+    if !workloads.is_empty() {
+        table(&bench, &workloads);
+    }
+    particulars::run(&bench, &filter);
+}
 
+fn table(bench: &Bench, workloads: &[&Workload]) {
     println!("Times over native: the median of {ROUNDS} rounds, and their range.");
     let headings: String = COLUMNS.iter().map(|(_, heading)| format!("{heading:>19}")).collect();
     println!("{:8}{:>8}{headings}{:>8}{:>9}", "", "native", "cold", "memory");
-    let rows: Vec<_> = workloads.map(|workload| row(&bench, workload)).collect();
+    let rows: Vec<_> = workloads.iter().map(|workload| row(bench, workload)).collect();
     print!("{:16}", "geometric mean");
     for column in 0..COLUMNS.len() {
         let logarithms: Vec<_> = rows.iter().filter_map(|row| row[column]).map(f64::ln).collect();
@@ -44,7 +50,6 @@ fn main() {
         print!("{:>19}", format!("{:.2} of {}", mean.exp(), logarithms.len()));
     }
     println!("\n");
-    particulars::run(&bench, &filter);
 }
 
 /// Prints a workload's ratios, and returns their medians.
