@@ -11,8 +11,18 @@ use gex_toolchain::Layout;
 use gex_toolchain::tools::{CC, CHROMIUM, Tool, Tools};
 
 /// The build steps that the benchmarks need.
-pub const STEPS: [&str; 7] =
-    ["gex", "provider", "web", "bench-root", "mono-tests", "slm-env-3dball", ROOT];
+pub const STEPS: [&str; 10] = [
+    "gex",
+    "provider",
+    "web",
+    "bench-root",
+    "mono-bench",
+    "mono-suite",
+    "mono-tests",
+    "slm-env-3dball",
+    "slm-env-tennis",
+    ROOT,
+];
 
 const ROOT: &str = "doom-root";
 
@@ -24,7 +34,9 @@ pub fn run(layout: &Layout, filter: Option<&str>) -> Result<()> {
         Tool::any("time", "time"),
     ])?;
     let bench = ["bench", "--quiet", "--workspace"].into_iter();
-    layout.cargo(bench.clone().chain(["--bench=programs", "--"]).chain(filter)).run()?;
+    for target in ["--bench=programs", "--bench=managed"] {
+        layout.cargo(bench.clone().chain([target, "--"]).chain(filter)).run()?;
+    }
     if "hosts".contains(filter.unwrap_or_default()) {
         layout.cargo(bench.chain(["--bench=hosts"])).run()?;
     }

@@ -90,7 +90,7 @@ enum Pins {
 }
 
 /// The steps that only tests need.
-const FOR_TESTS: [&str; 4] = ["qemu-tests", "licences", "bench-root", "nix-root"];
+const FOR_TESTS: [&str; 5] = ["qemu-tests", "licences", "bench-root", "mono-bench", "nix-root"];
 
 fn main() -> ExitCode {
     match run(Arguments::parse()) {

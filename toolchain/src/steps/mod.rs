@@ -7,6 +7,7 @@ mod game;
 pub(crate) mod guest_root;
 mod licences;
 mod mono;
+mod mono_bench;
 mod mono_suite;
 mod mono_tests;
 mod musl;
@@ -31,6 +32,7 @@ pub fn all() -> Vec<Step> {
         provider::step(),
         mono_tests::step(),
         mono_suite::step(),
+        mono_bench::step().on_request(),
         licences::step(),
         qemu_tests::step().on_request(),
         embed::step(),
