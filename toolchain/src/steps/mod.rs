@@ -8,6 +8,7 @@ pub(crate) mod guest_root;
 mod licences;
 mod mono;
 mod mono_bench;
+mod mono_jit_tests;
 mod mono_suite;
 mod mono_tests;
 mod musl;
@@ -32,6 +33,7 @@ pub fn all() -> Vec<Step> {
         provider::step(),
         mono_tests::step(),
         mono_suite::step(),
+        mono_jit_tests::step(),
         mono_bench::step().on_request(),
         licences::step(),
         qemu_tests::step().on_request(),
