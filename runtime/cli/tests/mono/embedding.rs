@@ -130,7 +130,7 @@ fn signal_handlers_run_beneath_managed_code() {
 }
 
 #[test]
-fn a_thread_that_holds_up_a_collection_is_named() {
+fn b0003_a_thread_that_holds_up_a_collection_is_named() {
     let output = host(&["--seed", "1"], &["slow-thread"]);
     let report = text(&output.stderr);
     assert!(report.contains("(spinner) to stop"), "{report}");

@@ -2,6 +2,7 @@
 
 mod corruption;
 mod embedding;
+mod jit;
 mod native;
 mod scan;
 mod signatures;
