@@ -10,6 +10,10 @@ use crate::{Job, Step};
 
 const SOURCES: &str = "runtime/mono/jit-tests";
 
+/// Each folder of C# makes one.
+const PROGRAMS: [(&str, &str); 3] =
+    [("behaviours", "Behaviours.exe"), ("loop", "Loop.exe"), ("random", "RandomPrograms.exe")];
+
 pub fn step() -> Step {
     Step::new("mono-jit-tests", build)
         .needs(["class-library"])
@@ -24,7 +28,7 @@ fn build(job: &Job) -> Result<()> {
     let ilasm = job.output_of("class-library")?.join("tools/ilasm.exe");
     let (source, library) = (sources.join("Intermediate.il"), "Intermediate.dll");
     job.run(cmd!(job.tool(MONO)?, ilasm, "-dll", in_output("-output:", library), source))?;
-    for (folder, program) in [("behaviours", "Behaviours.exe"), ("random", "RandomPrograms.exe")] {
+    for (folder, program) in PROGRAMS {
         let (reference, program) = (in_output("-r:", library), in_output("-out:", program));
         let flags = ["-unsafe", "-optimize", "-warnaserror", &reference, &program];
         let files = job.files_in(&sources.join(folder))?;
