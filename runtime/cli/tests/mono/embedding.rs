@@ -24,22 +24,27 @@ fn an_unbound_export_names_itself_and_its_caller() {
 }
 
 /// Eight threads allocate, return and check objects while a ninth collects without pause.
-fn check_stress(runs: u32) {
+pub fn check_stress(options: &[&str]) -> Output {
+    let output = host(options, &["stress", "200"]);
+    assert_eq!(stdout_of(&output), "passed\n");
+    output
+}
+
+fn repeat_stress(runs: u32) {
     for run in 1..=runs {
-        for options in [&[][..], &["--seed", &run.to_string()]] {
-            assert_eq!(stdout_of(host(options, &["stress", "200"])), "passed\n");
-        }
+        check_stress(&[]);
+        check_stress(&["--seed", &run.to_string()]);
     }
 }
 
 #[test]
 fn objects_survive_constant_collections() {
-    check_stress(2);
+    repeat_stress(2);
 }
 
 #[test]
 fn long_objects_survive_constant_collections() {
-    check_stress(200);
+    repeat_stress(200);
 }
 
 const EMBED: [&str; 3] =
@@ -50,11 +55,13 @@ fn embed(options: &[&str]) -> Output {
 }
 
 /// The oracle is the same program on Unity's own runtime, run natively.
-fn check_embed(options: &[&str]) {
+pub fn check_embed(options: &[&str]) -> Output {
     let [program, arguments @ ..] = EMBED.map(built);
     let native = stdout_of(Command::new(program).args(arguments).output().unwrap());
     assert!(native.ends_with("done\n"), "{native}");
-    assert_eq!(stdout_of(embed(options)), native);
+    let output = embed(options);
+    assert_eq!(stdout_of(&output), native);
+    output
 }
 
 #[test]

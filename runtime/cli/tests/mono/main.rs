@@ -4,11 +4,15 @@ mod corruption;
 mod embedding;
 mod jit;
 mod native;
+#[path = "../harness/project.rs"]
+#[expect(dead_code, reason = "the harness's tests use the rest")]
+mod project;
 mod scan;
 mod signatures;
 mod unity;
 mod upstream;
 
+use std::borrow::Borrow;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -38,31 +42,42 @@ fn text(bytes: &[u8]) -> String {
 }
 
 #[track_caller]
-fn stdout_of(output: Output) -> String {
+fn stdout_of(output: impl Borrow<Output>) -> String {
+    let output = output.borrow();
     let stdout = text(&output.stdout);
     assert!(output.status.success(), "{}\n{stdout}{}", output.status, text(&output.stderr));
     stdout
 }
 
 /// One of Mono's own suites, less the tests that it marks as not for an interpreter.
-fn check_suite(options: &[&str], suite: &str) {
-    let report = stdout_of(managed(options, suite, &["--exclude", "!INTERPRETER"]));
+fn check_suite(options: &[&str], suite: &str) -> Output {
+    let output = managed(options, suite, &["--exclude", "!INTERPRETER"]);
+    let report = stdout_of(&output);
     let summary = report.lines().find_map(|line| line.strip_prefix("Regression tests: "));
     let summary = summary.unwrap_or_else(|| panic!("no summary in:\n{report}"));
     assert!(summary.contains(", 0 failed") && !summary.starts_with("0 ran"), "{report}");
+    output
 }
 
-fn check_runtime(options: &[&str], test: &str) {
-    assert_eq!(stdout_of(managed(options, "Runtime", &[test])), "passed\n");
+fn check_runtime(options: &[&str], test: &str) -> Output {
+    let output = managed(options, "Runtime", &[test]);
+    assert_eq!(stdout_of(&output), "passed\n");
+    output
 }
 
+/// A test for each case, and in the module `$long` another that runs it at the JIT's low thresholds.
 macro_rules! cases {
-    ($check:ident, $options:expr; $($name:ident: $case:literal,)*) => {
-        $(#[test] fn $name() { $check($options, $case) })*
+    ($long:ident, $check:ident, $options:expr; $($name:ident: $case:literal,)*) => {
+        $(#[test] fn $name() { $check($options, $case); })*
+
+        mod $long {
+            use super::*;
+            $(#[test] fn $name() { jit::thresholds::at_each($options, |it| $check(it, $case)) })*
+        }
     };
 }
 
-cases! { check_suite, &[];
+cases! { long_jit_suites, check_suite, &[];
     suite_arrays: "arrays",
     suite_basic: "basic",
     suite_calls: "basic-calls",
@@ -84,17 +99,17 @@ cases! { check_suite, &[];
     suite_collector: "gc-test",
 }
 
-cases! { check_suite, &["--env", GC_STRESS];
+cases! { long_jit_stressed_suites, check_suite, &["--env", GC_STRESS];
     suite_exceptions_under_gc_stress: "exceptions",
     suite_objects_under_gc_stress: "objects",
 }
 
-cases! { check_suite, &["--env", "MONO_ENV_OPTIONS=-O=-float32"];
+cases! { long_jit_suites_with_doubles, check_suite, &["--env", "MONO_ENV_OPTIONS=-O=-float32"];
     suite_float_with_double_intermediates: "basic-float",
     suite_il_with_double_intermediates: "iltests",
 }
 
-cases! { check_runtime, &[];
+cases! { long_jit_runtime, check_runtime, &[];
     cryptography: "Cryptography",
     cultures_and_encodings: "CulturesAndEncodings",
     native_libraries: "NativeLibraries",
@@ -118,14 +133,14 @@ cases! { check_runtime, &[];
     missing_library_throws: "MissingLibraryThrows",
 }
 
-cases! { check_runtime, &["--seed", "1"];
+cases! { long_jit_seeded_runtime, check_runtime, &["--seed", "1"];
     seeded_spin_loops_let_other_threads_run: "AbortStopsASpinningThread",
     seeded_blocked_threads_can_be_stopped: "BlockedThreadsCanBeStopped",
     seeded_idle_workers_do_not_hold_up_the_exit: "LeaveIdleWorker",
     seeded_thread_pool_and_timers: "ThreadPoolAndTimers",
 }
 
-cases! { check_runtime, &["--env", GC_STRESS];
+cases! { long_jit_stressed_runtime, check_runtime, &["--env", GC_STRESS];
     threads_under_gc_stress: "ThreadsAllocateWhileOthersCollect",
     class_library_under_gc_stress: "ClassLibrary",
     generated_code_under_gc_stress: "GeneratedCode",

@@ -6,8 +6,9 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use crate::jit::Report;
 use crate::native::native_mono;
-use crate::{built, stdout_of};
+use crate::{built, stdout_of, text};
 
 const KNOWN_FAILURES: &str = include_str!("../../../mono/suite/known-failures.txt");
 
@@ -23,14 +24,16 @@ const GEX_LIMIT: &str = "300";
 struct Suite {
     folder: PathBuf,
     tests: PathBuf,
+    /// For `gex mono`.
+    options: &'static [&'static str],
 }
 
 impl Suite {
-    fn open(name: &str) -> Suite {
+    fn open(name: &str, options: &'static [&'static str]) -> Suite {
         let copy = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
         let mut update = Command::new("cp");
         stdout_of(update.arg("-auT").arg(built("pins/mono-suite")).arg(&copy).output().unwrap());
-        Suite { tests: copy.join("mono/tests"), folder: copy }
+        Suite { tests: copy.join("mono/tests"), folder: copy, options }
     }
 
     fn programs(&self) -> BTreeSet<String> {
@@ -62,9 +65,13 @@ impl Suite {
 
     fn passes_on_gex(&self, program: &str) -> bool {
         let mut gex = limited(GEX_LIMIT);
-        gex.args([env!("CARGO_BIN_EXE_gex"), "mono"]);
+        gex.args([env!("CARGO_BIN_EXE_gex"), "mono", "--stats"]).args(self.options);
         gex.args((program == RACY).then_some("--seed=1")).arg(program);
-        self.succeeds(&mut gex, &format!("{program}.gex.log"))
+        let log = format!("{program}.gex.log");
+        let passed = self.succeeds(&mut gex, &log);
+        let [.., invalid] =
+            Report::in_log(&text(&fs::read(self.tests.join(log)).unwrap())).totals();
+        passed && invalid == 0
     }
 
     /// Returns how many of `programs` pass natively, and how many of those on gex.
@@ -119,13 +126,31 @@ fn a_slice_of_mono_tests_passes() {
         "thread6.exe",
         "thunks.exe",
     ];
-    let counts = Suite::open("mono-suite-slice").check(slice.into_iter());
+    let counts = Suite::open("mono-suite-slice", &[]).check(slice.into_iter());
     assert_eq!(counts, (slice.len(), slice.len()));
+}
+
+fn check_all(suite: Suite) {
+    let (wanted, passed) = suite.check(suite.programs().iter().map(String::as_str));
+    assert!(wanted > 500 && 100 * passed >= 97 * wanted, "{passed} of {wanted}");
 }
 
 #[test]
 fn long_mono_tests_pass() {
-    let suite = Suite::open("mono-suite");
-    let (wanted, passed) = suite.check(suite.programs().iter().map(String::as_str));
-    assert!(wanted > 500 && 100 * passed >= 97 * wanted, "{passed} of {wanted}");
+    check_all(Suite::open("mono-suite", &[]));
+}
+
+#[test]
+fn long_mono_tests_pass_at_threshold_1() {
+    check_all(Suite::open("mono-suite-1", &["--mono-jit-threshold=1"]));
+}
+
+#[test]
+fn long_mono_tests_pass_at_threshold_2() {
+    check_all(Suite::open("mono-suite-2", &["--mono-jit-threshold=2"]));
+}
+
+#[test]
+fn long_mono_tests_pass_at_threshold_10() {
+    check_all(Suite::open("mono-suite-10", &["--mono-jit-threshold=10"]));
 }

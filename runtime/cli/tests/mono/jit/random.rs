@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
-use super::{INTERPRETED, natively, on_gex, program};
+use super::{INTERPRETED, Report, THRESHOLDS, natively, on_gex, program, reporting_at};
 use crate::stdout_of;
 
 pub const PROGRAM: &str = "RandomPrograms";
@@ -30,20 +30,34 @@ pub fn assert_agree(expected: &str, printed: &str, side: &str) {
     assert_eq!(printed.len(), expected.lines().count(), "programs that ran {side}");
 }
 
-fn check(seeds: Range<usize>) {
+/// Each program's `Run` was compiled.
+#[track_caller]
+pub fn assert_compiled(expected: &str, report: &Report) {
+    report.assert_sound();
+    for class in expected.lines().filter_map(|line| line.split(' ').next()) {
+        report.assert_compiled(&format!("{class}:Run"));
+    }
+}
+
+fn check(seeds: Range<usize>, thresholds: &[&str]) {
     let scratch = tempfile::tempdir().unwrap();
     let file = scratch.path().join("Programs.dll");
     let expected = make(&file, &seeds);
     let arguments = [&program(PROGRAM), "run", file.to_str().unwrap()];
     assert_agree(&expected, &stdout_of(on_gex(&INTERPRETED, &arguments)), "interpreted");
+    for threshold in thresholds {
+        let output = on_gex(&reporting_at(threshold), &arguments);
+        assert_agree(&expected, &stdout_of(&output), &format!("at the threshold {threshold}"));
+        assert_compiled(&expected, &Report::of(&output));
+    }
 }
 
 #[test]
 fn random_programs_agree() {
-    check(0..200);
+    check(0..200, &["2"]);
 }
 
 #[test]
 fn long_random_programs_agree() {
-    (0..20).for_each(|batch| check(500 * batch..500 * (batch + 1)));
+    (0..20).for_each(|batch| check(500 * batch..500 * (batch + 1), &THRESHOLDS));
 }
