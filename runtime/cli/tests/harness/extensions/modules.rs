@@ -16,6 +16,8 @@ const IMPORTED: u32 = 0;
 const STACK_POINTER: GlobalType =
     GlobalType { val_type: ValType::I64, mutable: true, shared: false };
 
+const WORD: MemArg = MemArg { offset: 0, align: 3, memory_index: 0 };
+
 type Body = fn(&mut InstructionSink);
 
 #[derive(Clone, Copy)]
@@ -37,15 +39,12 @@ const FORWARD: Body = |code| _ = code.local_get(0).return_call(IMPORTED);
 
 pub fn all() -> Vec<(&'static str, Vec<u8>)> {
     let forwarding = |shape| module(shape, &[("forward", FORWARD)]);
-    let word = MemArg { offset: 0, align: 3, memory_index: 0 };
-    let load =
-        |code: &mut InstructionSink| _ = code.local_get(0).i64_atomic_load(word).call(IMPORTED);
-    let services: [(&str, &dyn Fn(&mut InstructionSink)); 5] = [
-        ("load", &load),
-        ("stack", &|code| _ = code.global_get(0)),
-        ("indirect", &|code| _ = code.i64_const(5).local_get(0).call_indirect(0, UNARY)),
-        ("Some.Type:Crash (long)", &|code| _ = code.unreachable()),
-        ("Some.Type:Spin (long)", &count_down),
+    let services: [(&str, Body); 5] = [
+        ("load", |code| _ = code.local_get(0).i64_atomic_load(WORD).call(IMPORTED)),
+        ("stack", |code| _ = code.global_get(0)),
+        ("indirect", |code| _ = code.i64_const(5).local_get(0).call_indirect(0, UNARY)),
+        ("Some.Type:Crash (long)", |code| _ = code.unreachable()),
+        ("Some.Type:Spin (long)", count_down),
     ];
     let double: Body = |code| {
         code.local_get(0).i64x2_splat().i32_const(1).i64x2_shl().i64x2_extract_lane(1);
@@ -55,12 +54,12 @@ pub fn all() -> Vec<(&'static str, Vec<u8>)> {
         ("services", module(USUAL, &services)),
         ("forward", forwarding(USUAL)),
         ("double", module(USUAL, &[("double", double)])),
-        ("ill-typed", module(USUAL, &[("narrow", (|code| _ = code.i32_const(0)) as Body)])),
+        ("ill-typed", module(USUAL, &[("narrow", |code| _ = code.i32_const(0))])),
         (
             "mismatched",
             module(
                 Shape { import: ("table", "#######", NULLARY), ..USUAL },
-                &[("same", (|code| _ = code.local_get(0)) as Body)],
+                &[("same", |code| _ = code.local_get(0))],
             ),
         ),
         ("own-global", forwarding(Shape { has_global: true, ..USUAL })),
@@ -78,7 +77,7 @@ fn count_down(code: &mut InstructionSink) {
     code.end().local_get(0);
 }
 
-fn module(shape: Shape, functions: &[(&str, impl Fn(&mut InstructionSink))]) -> Vec<u8> {
+fn module(shape: Shape, functions: &[(&str, Body)]) -> Vec<u8> {
     let mut types = TypeSection::new();
     types.ty().function([ValType::I64], [ValType::I64]);
     types.ty().function([], []);
