@@ -6,7 +6,7 @@ use crate::{ROUNDS, said, spread};
 pub const NAMES: [&str; 2] = ["3dball", "tennis"];
 
 /// They are timed from the first state on, and so include the JIT's warming up.
-const STEPS: u32 = 2000;
+const STEPS: u32 = 1000;
 
 struct Play {
     /// Seconds to the first state.
