@@ -21,11 +21,11 @@ static class Loop
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
-    static unsafe string Run(long wide, ref double total)
+    static string Run(long wide, ref double total)
     {
         var mixed = new Mixed { text = new string('a', 3) };
         var only = new[] { new string('b', 5) };
-        int* block = stackalloc int[2];
+        var block = new int[2];
         int counter = 0, finished = 0;
         ref var alias = ref counter;
         for (var outer = 0; outer < 2; outer++)
