@@ -14,9 +14,8 @@ fn a_long_loop_switches_over_while_it_runs() {
         let output = on_gex(&[when, ["--stats", "--trace=jit"]].concat(), &[&program]);
         assert_eq!(stdout_of(&output), stdout_of(natively(&[&program])));
         let report = Report::of(&output);
-        assert!(
-            report.traced("compiled", "Loop:Run").iter().any(|it| it.ends_with(" from a loop"))
-        );
+        let entries = report.traced("compiled", "Loop:Run");
+        assert!(entries.iter().any(|it| it.ends_with(" from a loop")), "{entries:?}");
         let compiled_turns = report.crossings_to("Loop:Witness");
         assert!((TURNS / 2 + 1..TURNS).contains(&compiled_turns), "{compiled_turns}");
     }
