@@ -21,7 +21,7 @@ partial class Body
     // A method with no clauses is compiled differently, so some have none.
     readonly bool hasClauses;
     int clauseDepth;
-    bool isInFilter, mayRethrow;
+    bool isRun, isInFilter, mayRethrow;
 
     // The ends of the enclosing statements that a jump may go to, each with its clause depth.
     List<(Label label, int clauseDepth)> exits = new List<(Label, int)>();
@@ -37,7 +37,7 @@ partial class Body
 
     public void Write(int statements, Type result)
     {
-        var isRun = result == typeof(void);
+        isRun = result == typeof(void);
         for (var i = 0; i < statements; i++) AddLocal(chance.Of(All));
         if (isRun)
         {

@@ -43,7 +43,7 @@ partial class Body
         else if (type == I8) il.Emit(Ldc_I8, chance.Integer());
         else if (type == R4) il.Emit(Ldc_R4, (float)chance.Real());
         else if (type == R8) il.Emit(Ldc_R8, chance.Real());
-        else if (type.IsStruct()) il.Emit(Ldloc, il.DeclareLocal(type));
+        else if (type.IsStruct()) il.Emit(Ldloc, Declare(type));
         else
         {
             Constant(chance.Among(I4, I8));

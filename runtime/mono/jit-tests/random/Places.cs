@@ -41,9 +41,21 @@ partial class Body
         if (!type.IsStruct()) il.Emit(type.Convert());
     }
 
-    void AddLocal(Type type)
+    // Mono's interpreter does not zero the locals of a method that it inlines.
+    LocalBuilder Declare(Type type)
     {
         var local = il.DeclareLocal(type);
+        if (type.IsStruct() && !isRun)
+        {
+            il.Emit(Ldloca, local);
+            il.Emit(Initobj, type);
+        }
+        return local;
+    }
+
+    void AddLocal(Type type)
+    {
+        var local = Declare(type);
         Action store = () => { Narrow(type); il.Emit(Stloc, local); };
         if (!type.IsStruct())
         {
