@@ -1,16 +1,20 @@
-//! Hashes the crate's source, so that a cache never serves one translator another's code.
+//! Hashes the translator's source, so that a cache never serves one translator another's code.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+const SOURCES: [&str; 2] = ["src", "../flow/src"];
+
 fn main() -> std::io::Result<()> {
     let mut hasher = DefaultHasher::new();
-    for entry in walkdir::WalkDir::new("src").sort_by_file_name() {
+    for entry in SOURCES.iter().flat_map(|it| walkdir::WalkDir::new(it).sort_by_file_name()) {
         let entry = entry?;
         if entry.file_type().is_file() {
             std::fs::read(entry.path())?.hash(&mut hasher);
         }
     }
-    println!("cargo::rerun-if-changed=src");
+    for folder in SOURCES {
+        println!("cargo::rerun-if-changed={folder}");
+    }
     println!("cargo::rustc-env=GEX_X86_SOURCE_HASH={:016x}", hasher.finish());
     Ok(())
 }

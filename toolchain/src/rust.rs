@@ -20,15 +20,35 @@ pub(crate) fn wasm64_folder(layout: &Layout) -> PathBuf {
 
 /// `cargo COMMAND` for wasm64, with `last` after the common arguments.
 pub fn cargo_for_wasm64(layout: &Layout, command: &str, last: &[&str]) -> Result<Expression> {
+    cargo(layout, command, last, "std,panic_abort", "static")
+}
+
+/// The same for a crate without `std` that is linked into a provider, which may load anywhere.
+pub(crate) fn cargo_for_provider(
+    layout: &Layout,
+    command: &str,
+    last: &[&str],
+) -> Result<Expression> {
+    cargo(layout, command, last, "core,alloc", "pic")
+}
+
+fn cargo(
+    layout: &Layout,
+    command: &str,
+    last: &[&str],
+    libraries: &str,
+    relocation: &str,
+) -> Result<Expression> {
     let std_sources = std_sources(layout)?;
     // Messages of panics name source files, which must not say where they were built.
     let places = [(cargo_home(), "cargo"), (std_sources.clone(), "library")];
     let mut flags =
         places.map(|(from, to)| format!("--remap-path-prefix={}={to}", from.display())).to_vec();
     flags.push("-Ctarget-feature=+atomics,+bulk-memory,+simd128".into());
+    flags.push(format!("-Crelocation-model={relocation}"));
 
     // wasm64 has no prebuilt standard library, and building one is an unstable feature.
-    let common = [command, "--target", WASM64, "-Zbuild-std=std,panic_abort"];
+    let common = [command, "--target", WASM64, &format!("-Zbuild-std={libraries}")];
     Ok(cmd("cargo", common.iter().chain(last))
         .dir(layout.root())
         .env("RUSTC_BOOTSTRAP", "1")

@@ -1,5 +1,7 @@
 //! One call between x86 code and a provider, and its place in the System V registers.
 
+use std::array::from_fn;
+
 use gex_x86::{BadAccess, Cpu, Gpr, Gpr::*, Memory};
 
 const ARGUMENT_REGISTERS: [Gpr; 6] = [Rdi, Rsi, Rdx, Rcx, R8, R9];
@@ -24,7 +26,7 @@ impl Frame {
     pub fn from_arguments(cpu: &Cpu) -> Frame {
         Frame {
             integers: ARGUMENT_REGISTERS.map(|register| cpu[register]),
-            floats: std::array::from_fn(|number| cpu.xmm[number] as u64),
+            floats: from_fn(|number| cpu.xmm[number] as u64),
             stack: cpu[Rsp].wrapping_add(8),
             ..Frame::default()
         }
@@ -53,21 +55,24 @@ impl Frame {
     pub fn read(memory: &impl Memory, address: u64) -> Result<Frame, BadAccess> {
         let mut words = [[0; 8]; WORDS];
         memory.read(address, words.as_flattened_mut())?;
-        let mut frame = Frame::default();
-        frame.words().zip(words).for_each(|(field, bytes)| *field = u64::from_le_bytes(bytes));
-        Ok(frame)
+        let word = |index: usize| u64::from_le_bytes(words[index]);
+        Ok(Frame {
+            integers: from_fn(word),
+            floats: from_fn(|index| word(6 + index)),
+            stack: word(14),
+            stack_size: word(15),
+            integer_results: [word(16), word(17)],
+            float_results: [word(18), word(19)],
+        })
     }
 
-    pub fn write(mut self, memory: &impl Memory, address: u64) -> Result<(), BadAccess> {
-        let mut words = [[0; 8]; WORDS];
-        self.words().zip(&mut words).for_each(|(field, bytes)| *bytes = field.to_le_bytes());
-        memory.write(address, words.as_flattened())
-    }
-
-    /// The fields in the order of the C struct.
-    fn words(&mut self) -> impl Iterator<Item = &mut u64> {
-        let arguments = self.integers.iter_mut().chain(&mut self.floats);
-        let results = self.integer_results.iter_mut().chain(&mut self.float_results);
-        arguments.chain([&mut self.stack, &mut self.stack_size]).chain(results)
+    pub fn write(self, memory: &impl Memory, address: u64) -> Result<(), BadAccess> {
+        let mut words = [0; WORDS];
+        words[..6].copy_from_slice(&self.integers);
+        words[6..14].copy_from_slice(&self.floats);
+        words[14..16].copy_from_slice(&[self.stack, self.stack_size]);
+        words[16..18].copy_from_slice(&self.integer_results);
+        words[18..].copy_from_slice(&self.float_results);
+        memory.write(address, words.map(u64::to_le_bytes).as_flattened())
     }
 }

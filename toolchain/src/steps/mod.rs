@@ -5,6 +5,7 @@ mod class_library;
 mod embed;
 mod game;
 pub(crate) mod guest_root;
+mod jit;
 mod licences;
 mod mono;
 mod mono_bench;
@@ -30,6 +31,7 @@ pub fn all() -> Vec<Step> {
         sysroot::step(),
         mono::step(),
         class_library::step(),
+        jit::step(),
         provider::step(),
         mono_tests::step(),
         mono_suite::step(),

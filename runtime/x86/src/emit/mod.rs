@@ -6,7 +6,6 @@ mod checkpoint;
 mod code;
 mod function;
 mod inlining;
-mod layout;
 mod liveness;
 mod outline;
 mod profile;
@@ -23,7 +22,7 @@ pub(crate) use profile::Profile;
 pub(crate) use region::MAX_INSTRUCTIONS;
 
 use abi::{Embedding, GROWING_MEMORY_TYPE, MEMORY_TYPE, MODULE, Service, WASM_PAGE};
-use layout::Layout;
+use gex_flow::Layout;
 use region::{Region, Size};
 use rustc_hash::{FxHashMap, FxHashSet};
 use wasm_encoder::{

@@ -1,9 +1,9 @@
 //! What is kept with a translated function, so that a later run can use it and go on from it.
 
 use super::code::Code;
-use super::layout::Layout;
 use super::profile::Profile;
 use super::region::{Region, Role};
+use gex_flow::Layout;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 

@@ -1,7 +1,7 @@
 //! What is known about code that has run. It shapes functions, and never changes what they do.
 
-use super::layout::MANY_CASES;
 use super::outline::Outline;
+use super::region::MANY_CASES;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Clone, Default)]

@@ -228,3 +228,28 @@ pub(super) fn edges(block: &Block) -> impl Iterator<Item = Edge> + use<> {
     };
     edges.into_iter().flatten()
 }
+
+/// A switch with this many is taken for an interpreter's.
+pub(super) const MANY_CASES: usize = 12;
+
+impl gex_flow::Graph for Region {
+    fn nodes(&self) -> usize {
+        self.nodes()
+    }
+
+    fn nodes_after(&self, node: usize) -> impl Iterator<Item = usize> {
+        self.nodes_after(node)
+    }
+
+    /// An interpreter's switch, or each of the tails that its cases share would be a loop around
+    /// the switch, with a gate.
+    fn preferred_head(&self) -> Option<usize> {
+        let cases = |&switch: &usize| self.successors[switch].len();
+        (self.blocks.len()..self.nodes()).max_by_key(cases).filter(|it| cases(it) >= MANY_CASES)
+    }
+
+    /// A function may go round a switch for ever.
+    fn is_way_in(&self, node: usize) -> bool {
+        self.is_switch(node)
+    }
+}

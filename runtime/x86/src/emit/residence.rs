@@ -6,10 +6,10 @@
 //! holds few enough to fit the host's registers.
 
 use super::code::Code;
-use super::layout::Layout;
 use super::liveness::{Facts, Liveness};
 use super::region::Region;
 use crate::cpu::VarSet;
+use gex_flow::Layout;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Residence {

@@ -14,8 +14,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use duct::cmd;
 
-use super::mono;
 use super::wasm_c::{self, Compiler, LINK_FLAGS, STRICT};
+use super::{jit, mono};
 use crate::tools::{CC, CLANG, LLVM_NM, MCS, WASM_LD};
 use crate::{Job, Step};
 use api::Api;
@@ -23,14 +23,15 @@ pub(super) use launcher::hollow_library;
 use table::{Defined, Table};
 
 const SOURCES: &str = "runtime/mono/src";
+const JIT_SOURCES: &str = "runtime/mono/jit";
 const SCANNER: &str = "runtime/mono/scan/Scan.cs";
 const INJECTOR: &str = "runtime/mono/probe/Inject.cs";
 
 pub fn step() -> Step {
     Step::new("provider", build)
-        .needs(["sysroot", "mono", "class-library"])
+        .needs(["sysroot", "mono", "class-library", "jit"])
         .sources([wasm_c::RECIPE, "toolchain/src/steps/provider", SOURCES, SCANNER])
-        .sources([INJECTOR, launcher::SOURCE, "toolchain/src/steps/embed.rs"])
+        .sources([JIT_SOURCES, INJECTOR, launcher::SOURCE, "toolchain/src/steps/embed.rs"])
         .tools([CC, CLANG, LLVM_NM, MCS, WASM_LD])
         .output("lib/gex/mono")
 }
@@ -51,6 +52,9 @@ fn build(job: &Job) -> Result<()> {
         by_us: defined_functions(job, &inputs)?,
         by_mono: defined_functions(job, &[mono.join("libmono.a")])?,
     };
+    // Helpers of compiled code share their first parameters, needed or not.
+    let jit_flags = flags.clone().with("-Wno-unused-parameter");
+    inputs.extend(compiler.compile_all(&wasm_c::units_in(&job.source(JIT_SOURCES), &jit_flags)?)?);
     inputs.push(mono.join("libmono.a"));
 
     job.status("generating adapters");
@@ -61,6 +65,8 @@ fn build(job: &Job) -> Result<()> {
     inputs.push(compile_text("adapters.c", adapters::generate(&names))?);
     inputs.push(compile_text("mono-native.c", adapters::mono_native_table(&defined.by_mono))?);
     inputs.extend(["libc.a", "libbuiltins.a"].map(|name| sysroot.join("lib").join(name)));
+    // Last, since it brings Rust's own versions of the builtins and of libm.
+    inputs.push(job.output_of("jit")?.join(jit::LIBRARY));
 
     // The dispatcher is generated from the function table, which only a link lays out. It takes no
     // function's address, so the second link has the same table as the first.

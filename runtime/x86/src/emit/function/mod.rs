@@ -7,12 +7,12 @@ mod switches;
 use super::abi::Service;
 use super::body::{Body, DEPTH, Emitted, Label};
 use super::code::Code;
-use super::layout::Layout;
 use super::liveness::Liveness;
 use super::region::{Region, Role};
 use super::residence::{self, Residence};
 use super::{checkpoint, values};
 use crate::ir::{Block, Exit, Type};
+use gex_flow::Layout;
 use rustc_hash::FxHashMap;
 
 struct Emitter<'a> {

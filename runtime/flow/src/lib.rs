@@ -1,17 +1,35 @@
-//! Orders a region's nodes so that wasm's nested `block`s and `loop`s can express its branches.
+//! Orders a graph's nodes so that wasm's nested `block`s and `loop`s can express its branches.
 //!
 //! A wasm loop has one way in. An edge into the middle of a loop names its goal in a local and goes
 //! to the loop's head, where a gate sends it onward. The loops are those of Havlak's "Nesting of
 //! Reducible and Irreducible Loops".
 
-use super::region::Region;
-use std::mem::replace;
-use std::ops::Range;
+#![no_std]
 
-/// A switch with this many is taken for an interpreter's.
-pub(super) const MANY_CASES: usize = 12;
+extern crate alloc;
 
-pub(super) struct Layout {
+use alloc::vec;
+use alloc::vec::Vec;
+use core::mem::replace;
+use core::ops::Range;
+
+/// Nodes are numbered from 0, which is the start.
+pub trait Graph {
+    fn nodes(&self) -> usize;
+    fn nodes_after(&self, node: usize) -> impl Iterator<Item = usize>;
+
+    /// A node that is to head the loop that it is in.
+    fn preferred_head(&self) -> Option<usize> {
+        None
+    }
+
+    /// Whether the function can also be entered at this node, if it is in a loop.
+    fn is_way_in(&self, _node: usize) -> bool {
+        false
+    }
+}
+
+pub struct Layout {
     /// The reachable nodes. Every edge goes forward, or back to the head of a loop that it is in,
     /// and each loop's nodes stand together.
     pub order: Vec<usize>,
@@ -22,22 +40,22 @@ pub(super) struct Layout {
     pub is_head: Vec<bool>,
     /// For each head, the nodes that are reached through its gate.
     pub gates: Vec<Vec<usize>>,
-    /// The switches at which the function can be entered: those that it may go round for ever.
+    /// The other nodes at which the function can be entered.
     pub ways_in: Vec<usize>,
 }
 
 impl Layout {
-    pub fn new(region: &Region) -> Layout {
-        let search = Search::new(region);
-        let (parent, is_head) = find_loops(region, &search);
+    pub fn new(graph: &impl Graph) -> Layout {
+        let search = Search::new(graph);
+        let (parent, is_head) = find_loops(graph, &search);
         let (order, places) = nest(&search.postorder, &parent);
-        let gates = vec![Vec::new(); region.nodes()];
+        let gates = vec![Vec::new(); graph.nodes()];
         let mut layout = Layout { order, parent, places, is_head, gates, ways_in: Vec::new() };
 
-        let is_way_in = |&node: &usize| region.is_switch(node) && layout.loop_of(node).is_some();
+        let is_way_in = |&node: &usize| graph.is_way_in(node) && layout.loop_of(node).is_some();
         layout.ways_in = layout.order.iter().copied().filter(is_way_in).collect();
         let edges = (layout.order.iter())
-            .flat_map(|&from| region.nodes_after(from).map(move |to| (Some(from), to)))
+            .flat_map(|&from| graph.nodes_after(from).map(move |to| (Some(from), to)))
             .chain(layout.ways_in.iter().chain([&0]).map(|&start| (None, start)));
         for (from, to) in edges.collect::<Vec<_>>() {
             for head in layout.loops_entered(from, to).collect::<Vec<_>>() {
@@ -68,6 +86,15 @@ impl Layout {
         members
     }
 
+    /// All the nodes of a head's loop.
+    pub fn nodes_of(&self, head: usize) -> &[usize] {
+        &self.order[self.places[head].clone()]
+    }
+
+    pub fn is_forward(&self, from: usize, to: usize) -> bool {
+        self.places[from].start < self.places[to].start
+    }
+
     /// The head whose gate lies between a node, or the function's start, and `to`.
     pub fn gate(&self, from: Option<usize>, to: usize) -> Option<usize> {
         self.loops_entered(from, to).last()
@@ -76,7 +103,7 @@ impl Layout {
     /// The loops that an edge enters elsewhere than at their heads, innermost first.
     fn loops_entered(&self, from: Option<usize>, to: usize) -> impl Iterator<Item = usize> {
         let place = from.map(|from| self.places[from].start);
-        std::iter::successors(self.parent[to], |&head| self.parent[head])
+        core::iter::successors(self.parent[to], |&head| self.parent[head])
             .take_while(move |&head| place.is_none_or(|at| !self.places[head].contains(&at)))
     }
 }
@@ -89,23 +116,20 @@ struct Search {
 }
 
 impl Search {
-    fn new(region: &Region) -> Search {
-        // What the search meets first heads a loop. An interpreter's should be its switch, or each
-        // of the tails that its cases share would be a loop around the switch, with a gate.
-        let cases = |&switch: &usize| region.successors[switch].len();
-        let largest = (region.blocks.len()..region.nodes()).max_by_key(cases);
-        let roots = largest.filter(|it| cases(it) >= MANY_CASES).into_iter().chain([0]);
+    fn new(graph: &impl Graph) -> Search {
+        // What the search meets first heads a loop.
+        let roots = graph.preferred_head().into_iter().chain([0]);
 
-        let mut visited = vec![false; region.nodes()];
-        let (mut postorder, mut subtrees) = (Vec::new(), vec![0..0; region.nodes()]);
+        let mut visited = vec![false; graph.nodes()];
+        let (mut postorder, mut subtrees) = (Vec::new(), vec![0..0; graph.nodes()]);
         let mut path = Vec::new();
         for root in roots {
             if !replace(&mut visited[root], true) {
-                path.push((root, postorder.len(), region.nodes_after(root)));
+                path.push((root, postorder.len(), graph.nodes_after(root)));
             }
             while let Some((node, first, successors)) = path.last_mut() {
                 match successors.find(|&next| !replace(&mut visited[next], true)) {
-                    Some(next) => path.push((next, postorder.len(), region.nodes_after(next))),
+                    Some(next) => path.push((next, postorder.len(), graph.nodes_after(next))),
                     None => {
                         postorder.push(*node);
                         subtrees[*node] = *first..postorder.len();
@@ -124,21 +148,21 @@ impl Search {
 
 /// A loop is a head, and whatever beneath it leads back to it. Inner loops are found first, and
 /// from then on count as one node.
-fn find_loops(region: &Region, search: &Search) -> (Vec<Option<usize>>, Vec<bool>) {
-    let mut predecessors = vec![Vec::new(); region.nodes()];
+fn find_loops(graph: &impl Graph, search: &Search) -> (Vec<Option<usize>>, Vec<bool>) {
+    let mut predecessors = vec![Vec::new(); graph.nodes()];
     for &node in &search.postorder {
-        region.nodes_after(node).for_each(|next| predecessors[next].push(node));
+        graph.nodes_after(node).for_each(|next| predecessors[next].push(node));
     }
-    let (mut parent, mut is_head) = (vec![None; region.nodes()], vec![false; region.nodes()]);
+    let (mut parent, mut is_head) = (vec![None; graph.nodes()], vec![false; graph.nodes()]);
     for &head in &search.postorder {
-        let mut work = std::mem::take(&mut predecessors[head]);
+        let mut work = core::mem::take(&mut predecessors[head]);
         while let Some(node) = work.pop() {
             if !search.is_beneath(node, head) {
                 predecessors[head].push(node);
                 continue;
             }
             is_head[head] = true;
-            let outermost = std::iter::successors(Some(node), |&inner| parent[inner]).last();
+            let outermost = core::iter::successors(Some(node), |&inner| parent[inner]).last();
             if let Some(member) = outermost.filter(|&member| member != head) {
                 parent[member] = Some(head);
                 work.append(&mut predecessors[member]);
