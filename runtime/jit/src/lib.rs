@@ -8,6 +8,9 @@
 
 extern crate alloc;
 
+#[cfg(target_arch = "wasm64")]
+#[allow(unsafe_code)]
+mod bare;
 mod bytecode;
 mod demand;
 mod emit;
@@ -33,7 +36,7 @@ type Refusal = &'static CStr;
 /// The analyses keep a byte or two for each slot at each block.
 const MAX_SLOTS_TIMES_BLOCKS: usize = 16 << 20;
 
-fn compile(units: &mut [Unit], counts_calls: bool) -> Vec<u8> {
+fn compile(units: &mut [Unit], counts_calls: bool) -> Option<Vec<u8>> {
     let mut functions = Vec::new();
     for unit in units {
         match prepare(unit) {
@@ -41,7 +44,7 @@ fn compile(units: &mut [Unit], counts_calls: bool) -> Vec<u8> {
             Err(refusal) => unit.refuse(refusal),
         }
     }
-    emit::module(&functions, counts_calls)
+    (!functions.is_empty()).then(|| emit::module(&functions, counts_calls))
 }
 
 fn prepare(unit: &Unit) -> Result<(ir::Function, Layout), Refusal> {

@@ -324,60 +324,18 @@ impl Unit {
     }
 }
 
+/// Returns what `deliver` makes of the module, or 0 if every unit is refused.
+///
 /// # Safety
-/// `units` points to `count` units. The caller frees the result with `free`.
+/// `units` points to `count` units, and no other thread is in here.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn gex_jit_compile(
     units: *mut Unit,
     count: usize,
     counts_calls: bool,
-    size: &mut usize,
-) -> *mut u8 {
+    deliver: extern "C" fn(*const u8, usize) -> i64,
+) -> i64 {
     // SAFETY: as the caller promises.
     let module = crate::compile(unsafe { slice::from_raw_parts_mut(units, count) }, counts_calls);
-    *size = module.len();
-    module.leak().as_mut_ptr()
-}
-
-/// What a program without the standard library must bring.
-#[cfg(target_arch = "wasm64")]
-mod runtime {
-    use alloc::format;
-    use core::alloc::{GlobalAlloc, Layout};
-
-    unsafe extern "C" {
-        fn malloc(size: usize) -> *mut u8;
-        fn realloc(memory: *mut u8, size: usize) -> *mut u8;
-        fn free(memory: *mut u8);
-        fn gex_jit_panic(message: *const u8) -> !;
-    }
-
-    struct Malloc;
-
-    #[global_allocator]
-    static ALLOCATOR: Malloc = Malloc;
-
-    // SAFETY: the C library aligns to 16 bytes, and nothing here needs more.
-    unsafe impl GlobalAlloc for Malloc {
-        unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-            // SAFETY: any size may be asked for.
-            unsafe { malloc(layout.size()) }
-        }
-
-        unsafe fn realloc(&self, memory: *mut u8, _: Layout, size: usize) -> *mut u8 {
-            // SAFETY: it came from `alloc`.
-            unsafe { realloc(memory, size) }
-        }
-
-        unsafe fn dealloc(&self, memory: *mut u8, _: Layout) {
-            // SAFETY: it came from `alloc`.
-            unsafe { free(memory) }
-        }
-    }
-
-    #[panic_handler]
-    fn panic(info: &core::panic::PanicInfo) -> ! {
-        // SAFETY: the message ends in a zero.
-        unsafe { gex_jit_panic(format!("the JIT {info}\0").as_ptr()) }
-    }
+    module.map_or(0, |module| deliver(module.as_ptr(), module.len()))
 }

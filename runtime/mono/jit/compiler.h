@@ -46,8 +46,10 @@ struct unit {
     const char *refusal;  // set by the compiler
 };
 
-// Returns a module, to be freed, that exports each unit that it has not refused.
-void *gex_jit_compile(struct unit *units, size_t count, bool counts_calls, size_t *size);
+// Delivers a module that exports each unit that it has not refused, if there is one, and returns
+// what `deliver` does. One thread at a time may call it.
+int64_t gex_jit_compile(struct unit *units, size_t count, bool counts_calls,
+                        int64_t (*deliver)(const void *module, size_t size));
 
 // Why a method is never compiled, whatever its code, or null.
 const char *method_refusal(InterpMethod *method);

@@ -18,7 +18,8 @@
 #define COUNTS_PER_EVENT 64
 // How long a hot method waits for others to share its module.
 #define EVENTS_PER_BATCH 64
-#define MAX_UNITS_PER_MODULE 256
+// Few enough that the hottest methods do not wait long for the rest.
+#define MAX_UNITS_PER_MODULE 32
 // Asking the host about a module costs about as much as an event's worth of interpreting.
 #define EVENTS_PER_POLL 16
 
@@ -75,14 +76,26 @@ static void refuse_compiling(const char *reason) {
     g_ptr_array_set_size(compiling, 0);
 }
 
+static int hottest_first(const void *left, const void *right) {
+    uint32_t a = (*(struct entry **)left)->unit.method->tier.heat;
+    uint32_t b = (*(struct entry **)right)->unit.method->tier.heat;
+    return (a < b) - (a > b);
+}
+
+// An import has no address.
+static int64_t deliver(const void *module, size_t size) {
+    return gex_compile(module, size);
+}
+
 static void start_module(void) {
     struct unit units[MAX_UNITS_PER_MODULE];
-    size_t count = MIN(queued->len, MAX_UNITS_PER_MODULE), size;
+    size_t count = MIN(queued->len, MAX_UNITS_PER_MODULE);
+    g_ptr_array_sort(queued, hottest_first);
     for (size_t i = 0; i < count; i++) {
         units[i] = ((struct entry *)g_ptr_array_index(queued, i))->unit;
         units[i].name = mono_method_full_name(units[i].method->method, FALSE);
     }
-    void *bytes = gex_jit_compile(units, count, settings.counts_calls, &size);
+    int64_t first = gex_jit_compile(units, count, settings.counts_calls, deliver);
     for (size_t i = 0; i < count; i++) {
         struct entry *entry = g_ptr_array_remove_index(queued, 0);
         g_free(units[i].name);
@@ -92,9 +105,7 @@ static void start_module(void) {
             g_ptr_array_add(compiling, entry);
         }
     }
-    int64_t first = compiling->len ? gex_compile(bytes, size) : -ENOENT;
-    free(bytes);
-    if (first >= 0) {
+    if (first > 0) {
         struct module module = {.first_slot = first, .last_slot = first + compiling->len - 1};
         unfinished_module = g_memdup(&module, sizeof module);
     } else if (first == -EINVAL) {
@@ -149,7 +160,7 @@ static void finish_module(ThreadContext *context) {
 
 static void advance(ThreadContext *context) {
     if (!unfinished_module && queued->len &&
-        (settings.is_eager || ++events_queued >= EVENTS_PER_BATCH)) {
+        (settings.is_eager || queued->len >= MAX_UNITS_PER_MODULE || ++events_queued >= EVENTS_PER_BATCH)) {
         start_module();
     }
     if (unfinished_module && (settings.is_eager || ++events_compiling % EVENTS_PER_POLL == 0)) {
