@@ -160,7 +160,8 @@ static void finish_module(ThreadContext *context) {
 
 static void advance(ThreadContext *context) {
     if (!unfinished_module && queued->len &&
-        (settings.is_eager || queued->len >= MAX_UNITS_PER_MODULE || ++events_queued >= EVENTS_PER_BATCH)) {
+        (settings.is_eager || queued->len >= MAX_UNITS_PER_MODULE ||
+         ++events_queued >= EVENTS_PER_BATCH)) {
         start_module();
     }
     if (unfinished_module && (settings.is_eager || ++events_compiling % EVENTS_PER_POLL == 0)) {
