@@ -51,6 +51,9 @@ struct unit {
 int64_t gex_jit_compile(struct unit *units, size_t count, bool counts_calls,
                         int64_t (*deliver)(const void *module, size_t size));
 
+// Compiled code has called a method that is not compiled.
+void tiering_count_crossing(InterpMethod *method);
+
 // Why a method is never compiled, whatever its code, or null.
 const char *method_refusal(InterpMethod *method);
 

@@ -47,6 +47,7 @@ static __attribute__((noinline)) gboolean cross(InterpFrame *parent, guchar *loc
         context->stack_pointer = locals + scope_of(position)->locals_end;
     }
     statistics_count_crossing(method);
+    tiering_count_crossing(method);
     return mono_interp_run(parent, locals, context, method);
 }
 

@@ -16,6 +16,8 @@
 // Only then does a thread wait for another here.
 #define EAGER_THRESHOLD 10
 #define COUNTS_PER_EVENT 64
+// What hot code calls is likely to get hot, so such a call counts for this many more.
+#define CROSSING_BONUS 3
 // How long a hot method waits for others to share its module.
 #define EVENTS_PER_BATCH 64
 // Few enough that the hottest methods do not wait long for the rest.
@@ -243,6 +245,12 @@ static bool begin_event(int32_t *counts_left) {
         end_event();
     }
     return settings.is_on;
+}
+
+void tiering_count_crossing(InterpMethod *method) {
+    if (!settings.is_eager && method->tier.heat > 1) {
+        method->tier.heat += CROSSING_BONUS;
+    }
 }
 
 void mono_wasm64_count_calls(ThreadContext *context, InterpMethod *method) {
