@@ -6,11 +6,12 @@ use crate::cpu::{Cpu, Var};
 use crate::soft::{Class, Format};
 use crate::special::Context;
 use crate::{Event, Exception, Memory, Width};
-use iced_x86::Mnemonic::*;
+use iced_x86::{Mnemonic::*, Register};
 
 /// The environment is seven fields of 16 or 32 bits: three words, and then addresses.
 const ENVIRONMENT_FIELDS: usize = 7;
 const REGISTER_SIZE: usize = 10;
+const LARGEST_IMAGE: usize = 4 * ENVIRONMENT_FIELDS + 8 * REGISTER_SIZE;
 
 /// The rest of an `fxsave` area belongs to software.
 const FXSAVE_WRITTEN: usize = 416;
@@ -34,6 +35,9 @@ pub(super) fn execute(c: &mut Context<impl Memory>) -> Option<Result<(), Event>>
         }
         Fnstenv => save(c).map(|()| c.cpu.x87.control |= 0x3f),
         Fnsave => save(c).map(|()| c.cpu.reset_x87()),
+        // Only glibc's `swapcontext` and its kin load through RCX. They have no interest in exceptions,
+        // and a program that switches often would never leave the interpreter.
+        Fldenv if c.instruction.memory_base() == Register::RCX => restore(c),
         Fldenv => restore(c).map(|()| c.cpu.watch_exceptions()),
         Frstor => restore(c),
         Fxsave | Fxsave64 => c
@@ -61,28 +65,29 @@ fn layout(c: &Context<impl Memory>) -> (usize, usize) {
 
 fn save(c: &Context<impl Memory>) -> Result<(), Event> {
     let (size, field) = layout(c);
-    let mut image = Vec::new();
-    for word in [c.cpu.x87.control, c.cpu.status_word(), c.cpu.tag_word()] {
-        image.extend(&(0xffff_0000 | u32::from(word)).to_le_bytes()[..field]);
+    let image = &mut [0; LARGEST_IMAGE][..size];
+    let words = [c.cpu.x87.control, c.cpu.status_word(), c.cpu.tag_word()];
+    for (word, place) in words.into_iter().zip(image.chunks_mut(field)) {
+        place.copy_from_slice(&(0xffff_0000 | u32::from(word)).to_le_bytes()[..field]);
     }
-    image.resize(ENVIRONMENT_FIELDS * field, 0);
-    for st in 0..8 {
-        image.extend(&c.cpu.st_bits(st).to_le_bytes()[..REGISTER_SIZE]);
+    for (st, register) in image[ENVIRONMENT_FIELDS * field..].chunks_mut(REGISTER_SIZE).enumerate()
+    {
+        register.copy_from_slice(&c.cpu.st_bits(st).to_le_bytes()[..REGISTER_SIZE]);
     }
-    Ok(c.memory.write(c.address(0), &image[..size])?)
+    Ok(c.memory.write(c.address(0), image)?)
 }
 
 fn restore(c: &mut Context<impl Memory>) -> Result<(), Event> {
     wait(c.cpu)?;
     let (size, field) = layout(c);
-    let mut image = vec![0; size];
-    c.memory.read(c.address(0), &mut image)?;
-    c.cpu.set_control_word(word(&image, 0));
-    c.cpu.set_status_word(word(&image, field));
+    let image = &mut [0; LARGEST_IMAGE][..size];
+    c.memory.read(c.address(0), image)?;
+    c.cpu.set_control_word(word(image, 0));
+    c.cpu.set_status_word(word(image, field));
     for (st, register) in image[ENVIRONMENT_FIELDS * field..].chunks(REGISTER_SIZE).enumerate() {
         c.cpu.set_st_bits(st, register.iter().rev().fold(0, |bits, &b| bits << 8 | u128::from(b)));
     }
-    let occupied = (0..8).filter(|register| word(&image, 2 * field) >> (2 * register) & 3 != EMPTY);
+    let occupied = (0..8).filter(|register| word(image, 2 * field) >> (2 * register) & 3 != EMPTY);
     c.cpu.set_occupied(occupied.map(|register| 1 << register).sum());
     Ok(())
 }
