@@ -3,7 +3,6 @@
 mod builtins;
 mod class_library;
 mod embed;
-mod game;
 pub(crate) mod guest_root;
 mod jit;
 mod licences;
@@ -14,9 +13,9 @@ mod mono_suite;
 mod mono_tests;
 mod musl;
 mod provider;
-mod qemu_tests;
 mod runtime;
 mod sysroot;
+mod unpacked;
 pub(crate) mod wasm_c;
 pub mod web;
 
@@ -38,17 +37,17 @@ pub fn all() -> Vec<Step> {
         mono_jit_tests::step(),
         mono_bench::step().on_request(),
         licences::step(),
-        qemu_tests::step().on_request(),
+        unpacked::step("qemu-tests").on_request(),
         embed::step(),
         guest_root::step("base-root"),
         guest_root::step("bench-root").on_request(),
         guest_root::step("doom-root"),
         guest_root::step("scummvm-root"),
         guest_root::step("nix-root").on_request(),
-        game::step("slm-env-3dball"),
-        game::step("slm-env-tennis"),
-        game::step("unity-2022"),
-        game::step("unity-6"),
+        unpacked::step("slm-env-3dball"),
+        unpacked::step("slm-env-tennis"),
+        unpacked::step("unity-2022"),
+        unpacked::step("unity-6"),
         web::runtime_step(),
         web::step(),
         web::linter_step(),

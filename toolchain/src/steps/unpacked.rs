@@ -1,4 +1,4 @@
-//! A game as its makers ship it, unpacked where scenarios find it.
+//! A pin as its makers ship it, unpacked where scenarios, tests and `gex-cc` find it.
 
 use crate::Step;
 
