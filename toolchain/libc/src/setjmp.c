@@ -1,17 +1,6 @@
 // The runtime behind LLVM's lowering of setjmp and longjmp to wasm exceptions.
 
-#include <setjmp.h>
-#include <stdint.h>
-
-struct jump_target {
-    void *invocation; // identifies the activation that called setjmp
-    uint32_t label;   // which of that function's setjmp calls it was
-    struct {
-        void *target;
-        int value;
-    } thrown; // what the compiler's catch block reads
-};
-_Static_assert(sizeof(struct jump_target) <= sizeof(__jmp_buf), "it lives in a jmp_buf");
+#include "jump_target.h"
 
 #define LONGJMP_TAG 1
 
@@ -20,7 +9,8 @@ __asm__(".globl __c_longjmp\n"
         ".tagtype __c_longjmp i64\n"
         "__c_longjmp:\n");
 
-void __wasm_setjmp(struct jump_target *target, uint32_t label, void *invocation) {
+// In a module with fibers, this is replaced by one that notes the fiber too.
+weak void __wasm_setjmp(struct jump_target *target, uint32_t label, void *invocation) {
     target->invocation = invocation;
     target->label = label;
 }

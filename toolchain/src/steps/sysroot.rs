@@ -1,4 +1,4 @@
-//! The wasm64 sysroot: musl's headers, a libc completed by our own sources, and the builtins.
+//! The wasm64 sysroot: musl's headers, a libc completed by our own sources, fibers and the builtins.
 
 use anyhow::Result;
 
@@ -8,11 +8,12 @@ use crate::tools::{CLANG, LLVM_AR};
 use crate::{Job, Step};
 
 const SOURCES: &str = "toolchain/libc/src";
+const FIBERS: &str = "toolchain/libc/fibers";
 
 pub fn step() -> Step {
     Step::new("sysroot", build)
         .needs(["musl", "builtins"])
-        .sources([wasm_c::RECIPE, SOURCES])
+        .sources([wasm_c::RECIPE, SOURCES, FIBERS])
         .tools([CLANG, LLVM_AR])
         .output("lib/gex/sysroot")
 }
@@ -28,7 +29,13 @@ fn build(job: &Job) -> Result<()> {
         .iter()
         .fold(flags, |flags, folder| flags.include_system(musl.join("internal").join(folder)))
         .include_system(musl.join("include"));
-    let units = wasm_c::units_in(&job.source(SOURCES), &flags)?;
-    let objects = Compiler::new(job)?.compile_all(&units)?;
-    wasm_c::archive(job, &output.join("lib/libc.a"), &objects)
+    let compile = |sources, flags: &Flags, library| {
+        let units = wasm_c::units_in(&job.source(sources), flags)?;
+        wasm_c::archive(job, &output.join(library), &Compiler::new(job)?.compile_all(&units)?)
+    };
+    compile(SOURCES, &flags, "lib/libc.a")?;
+
+    let headers = job.source(FIBERS).join("include");
+    job.copy(&headers, &output.join("include"))?;
+    compile(FIBERS, &flags.include(headers).include(job.source(SOURCES)), "lib/libfibers.a")
 }
