@@ -83,6 +83,12 @@ impl Installation {
         Ok(toolchain.layout.pin(name))
     }
 
+    /// Like [`Self::pin`], but takes the one that a checkout has built, if there is one.
+    pub(crate) fn tool_pin(&self, name: &str) -> Result<PathBuf> {
+        let built = self.prefix.join("pins").join(name);
+        if built.is_dir() { Ok(built) } else { self.pin(name) }
+    }
+
     /// The host tools that building the library takes.
     pub fn library_tools(&self) -> Result<Vec<Tool>> {
         let steps = steps::all();

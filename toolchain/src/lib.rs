@@ -6,6 +6,7 @@
 mod archive;
 pub mod cc;
 mod fetch;
+pub mod fibers;
 pub mod files;
 mod graph;
 pub mod installation;

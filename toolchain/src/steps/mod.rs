@@ -20,6 +20,7 @@ pub(crate) mod wasm_c;
 pub mod web;
 
 use crate::Step;
+use crate::fibers::BINARYEN;
 
 /// Every step, each after those it needs.
 pub fn all() -> Vec<Step> {
@@ -37,6 +38,7 @@ pub fn all() -> Vec<Step> {
         mono_jit_tests::step(),
         mono_bench::step().on_request(),
         licences::step(),
+        unpacked::step(BINARYEN),
         unpacked::step("qemu-tests").on_request(),
         embed::step(),
         guest_root::step("base-root"),
