@@ -23,6 +23,7 @@ const LLVM: Tool = Tool { major_version: Some(22), ..Tool::any("", "") };
 pub const CLANG: Tool = Tool { name: "clang", package: "clang-22", ..LLVM };
 pub const CLANG_FORMAT: Tool = Tool { name: "clang-format", package: "clang-format-22", ..LLVM };
 pub const WASM_LD: Tool = Tool { name: "wasm-ld", package: "lld-22", ..LLVM };
+pub const LD_LLD: Tool = Tool { name: "ld.lld", package: "lld-22", ..LLVM };
 pub const LLVM_AR: Tool = Tool { name: "llvm-ar", package: "llvm-22", ..LLVM };
 pub const LLVM_NM: Tool = Tool { name: "llvm-nm", package: "llvm-22", ..LLVM };
 pub const LLVM_RANLIB: Tool = Tool { name: "llvm-ranlib", package: "llvm-22", ..LLVM };

@@ -12,6 +12,7 @@ mod mono_jit_tests;
 mod mono_suite;
 mod mono_tests;
 mod musl;
+mod n64_rom;
 mod provider;
 mod runtime;
 mod sysroot;
@@ -41,9 +42,11 @@ pub fn all() -> Vec<Step> {
         unpacked::step(BINARYEN),
         unpacked::step("qemu-tests").on_request(),
         embed::step(),
+        n64_rom::step(),
         guest_root::step("base-root"),
         guest_root::step("bench-root").on_request(),
         guest_root::step("doom-root"),
+        guest_root::step("mupen64plus-root"),
         guest_root::step("scummvm-root"),
         guest_root::step("nix-root").on_request(),
         unpacked::step("slm-env-3dball"),
