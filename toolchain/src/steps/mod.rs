@@ -40,6 +40,7 @@ pub fn all() -> Vec<Step> {
         mono_bench::step().on_request(),
         licences::step(),
         unpacked::step(BINARYEN),
+        unpacked::step("lua").on_request(),
         unpacked::step("qemu-tests").on_request(),
         embed::step(),
         n64_rom::step(),

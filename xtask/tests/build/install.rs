@@ -107,6 +107,16 @@ fn long_the_archive_plays_every_unity_scenario() {
     User::with_archive().plays(&["unity"]);
 }
 
+#[test]
+fn long_the_archive_s_compiler_fetches_binaryen_for_fibers() {
+    let script = "cp ../prefix/share/doc/gex/docs/fiber-example/* .
+        cc -shared -fPIC hanoi.c -o libhanoi.so
+        cc main.c -L. -lhanoi -Wl,-rpath,'$ORIGIN' -o main
+        gex-cc --fibers hanoi.c adapters.c -o hanoi.wasm
+        gex run --provider libhanoi.so=hanoi.wasm ./main";
+    passes(&User::with_archive().shell(script), &["B>C A>C on wasm64"]);
+}
+
 /// This installs the last commit, not the files as they are.
 #[test]
 fn long_cargo_installs_a_gex_that_sets_itself_up() {
