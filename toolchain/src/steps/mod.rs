@@ -41,6 +41,7 @@ pub fn all() -> Vec<Step> {
         licences::step(),
         unpacked::step(BINARYEN),
         unpacked::step("lua").on_request(),
+        unpacked::step("pth").on_request(),
         unpacked::step("qemu-tests").on_request(),
         embed::step(),
         n64_rom::step(),

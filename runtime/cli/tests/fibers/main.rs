@@ -11,3 +11,4 @@ mod compiler;
 mod guards;
 mod lab;
 mod programs;
+mod pth;
