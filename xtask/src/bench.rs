@@ -11,11 +11,13 @@ use gex_toolchain::Layout;
 use gex_toolchain::tools::{CC, CHROMIUM, Tool, Tools};
 
 /// The build steps that the benchmarks need.
-pub const STEPS: [&str; 10] = [
+pub const STEPS: [&str; 12] = [
     "gex",
     "provider",
     "web",
     "bench-root",
+    "binaryen",
+    "lua",
     "mono-bench",
     "mono-suite",
     "mono-tests",

@@ -1,6 +1,10 @@
 //! Debian's programs natively, under qemu-user, on gex and in the page, in turns.
 //! `cargo xtask bench` runs this, and docs/performance.md explains it.
 
+mod fibers;
+#[path = "../../tests/fibers/lab.rs"]
+#[expect(dead_code, reason = "the tests use the rest")]
+mod lab;
 mod measure;
 mod particulars;
 #[path = "../../tests/harness/project.rs"]

@@ -1,4 +1,4 @@
-//! Start-up, seeds, threads, and how translation scales.
+//! Start-up, seeds, threads, how translation scales, and fibers.
 
 use crate::ROUNDS;
 use crate::measure::Spread;
@@ -8,12 +8,13 @@ use std::process::Command;
 
 type Particular = fn(&Bench);
 
-const ALL: [(&str, Particular); 5] = [
+const ALL: [(&str, Particular); 6] = [
     ("first-state", first_state),
     ("start-up", start_up),
     ("seeds", seeds),
     ("threads", threads),
     ("scaling", scaling),
+    ("fibers", crate::fibers::run),
 ];
 
 pub fn run(bench: &Bench, filter: &str) {
@@ -24,7 +25,7 @@ pub fn run(bench: &Bench, filter: &str) {
     }
 }
 
-fn rounds(round: impl FnMut() -> f64) -> Spread {
+pub fn rounds(round: impl FnMut() -> f64) -> Spread {
     Spread::of(std::iter::repeat_with(round).take(ROUNDS).collect())
 }
 
