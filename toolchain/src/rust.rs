@@ -20,10 +20,11 @@ pub(crate) fn wasm64_folder(layout: &Layout) -> PathBuf {
 
 /// `cargo COMMAND` for wasm64, with `last` after the common arguments.
 pub fn cargo_for_wasm64(layout: &Layout, command: &str, last: &[&str]) -> Result<Expression> {
-    cargo(layout, command, last, "std,panic_abort", "static")
+    Ok(cargo(layout, command, last, "std,panic_abort", "static")?.dir(layout.root()))
 }
 
 /// The same for a crate without `std` that is linked into a provider, which may load anywhere.
+/// The caller chooses the workspace.
 pub(crate) fn cargo_for_provider(
     layout: &Layout,
     command: &str,
@@ -50,7 +51,6 @@ fn cargo(
     // wasm64 has no prebuilt standard library, and building one is an unstable feature.
     let common = [command, "--target", WASM64, &format!("-Zbuild-std={libraries}")];
     Ok(cmd("cargo", common.iter().chain(last))
-        .dir(layout.root())
         .env("RUSTC_BOOTSTRAP", "1")
         .env("CARGO_TARGET_DIR", wasm64_folder(layout))
         .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use super::arithmetic::comparison;
 use super::{Translator, number_type};
-use crate::bytecode::instructions;
+use crate::bytecode::{Instruction, instructions};
 use crate::ir::{Access, Exit, Expr, SLOT, Stmt, Type, Var, Wasm, context, int, locals, long};
 use crate::mono::{helper, layout};
 
@@ -41,10 +41,7 @@ impl Translator<'_> {
             ["RET", kind @ ..] => self.ret(kind),
             ["SAFEPOINT"] => self.back_edge(),
             ["CHECKPOINT"] => self.checkpoint(),
-            ["LEAVE"] => {
-                self.checkpoint();
-                self.jump();
-            }
+            ["LEAVE"] => self.leave(),
             ["LEAVE", .., "CHECK"] => {
                 if !self.info.is_runtime_invoke {
                     self.push(self.runtime(helper::leave_handler, []));
@@ -74,6 +71,15 @@ impl Translator<'_> {
 
     fn jump(&mut self) {
         self.jump_to_word(self.at.targets()[0]);
+    }
+
+    /// An abort is thrown at the target. Within the `try`, it would run each `finally` again.
+    fn leave(&mut self) {
+        let (leave, target) = (self.at, self.at.targets()[0]);
+        self.at = Instruction::at(self.info.code(), target).unwrap_or(leave);
+        self.checkpoint();
+        self.at = leave;
+        self.jump();
     }
 
     fn branch(&mut self, condition: Expr) {

@@ -147,6 +147,6 @@ static class B0020
         Collect();
         Equal("5 5 0 10", $"{objects[0]} {((byte[])objects[1]).Length} {((long[])objects[2]).Sum()} {((Node[,])objects[3]).Length}");
         var isHigh = Environment.GetEnvironmentVariable("LD_PRELOAD")?.EndsWith("libhigh.so") ?? false;
-        if (isHigh) Equal(true, AddressOf((long[])objects[2]) > uint.MaxValue);
+        Equal(true, AddressOf((long[])objects[2]) > (isHigh ? uint.MaxValue : 0));
     }
 }
