@@ -93,8 +93,10 @@
         clang
         llvm.lld
         llvm.llvm
+        pkgs.cargo
         pkgs.git
         pkgs.mono
+        pkgs.rustc
       ];
 
       # Packages.
@@ -110,6 +112,16 @@
           doCheck = false;
         };
 
+      # The JIT is built with its own `core` and `alloc`, so cargo needs the library's crates too.
+      inherit (pkgs.rustPlatform) importCargoLock rustLibSrc;
+      crates = pkgs.runCommandCC "gex-crates" { } ''
+        mkdir $out
+        for crate in ${importCargoLock { lockFile = ./Cargo.lock; }}/*/ \
+          ${importCargoLock { lockFile = "${rustLibSrc}/Cargo.lock"; }}/*/; do
+          ln -sfn "$crate" "$out/$(basename "$crate")"
+        done
+      '';
+
       # `lib/gex`, as it is after one of the xtask's steps.
       library =
         step:
@@ -120,6 +132,10 @@
           cp -r ${self} checkout
           chmod -R u+w checkout
           ${fillCache "checkout/target/downloads" (builtins.filter isSource pins)}
+          export CARGO_HOME=$PWD/cargo __CARGO_TESTS_ONLY_SRC_ROOT=${rustLibSrc}
+          mkdir cargo
+          printf '%s\n' 'source.crates-io.replace-with = "nix"' \
+            'source.nix.directory = "${crates}"' > cargo/config.toml
           ${crate "xtask"}/bin/xtask --checkout checkout --jobs $NIX_BUILD_CORES build ${step}
           mkdir $out
           cp -r checkout/target/lib $out/

@@ -20,7 +20,7 @@ pub(crate) fn wasm64_folder(layout: &Layout) -> PathBuf {
 
 /// `cargo COMMAND` for wasm64, with `last` after the common arguments.
 pub fn cargo_for_wasm64(layout: &Layout, command: &str, last: &[&str]) -> Result<Expression> {
-    Ok(cargo(layout, command, last, "std,panic_abort", "static")?.dir(layout.root()))
+    Ok(cargo(layout, command, last, "std,panic_abort", &[])?.dir(layout.root()))
 }
 
 /// The same for a crate without `std` that is linked into a provider, which may load anywhere.
@@ -30,7 +30,14 @@ pub(crate) fn cargo_for_provider(
     command: &str,
     last: &[&str],
 ) -> Result<Expression> {
-    cargo(layout, command, last, "core,alloc", "pic")
+    // A panic's place would name the folder that its crate was fetched into.
+    cargo(
+        layout,
+        command,
+        last,
+        "core,alloc",
+        &["-Crelocation-model=pic", "-Zlocation-detail=none"],
+    )
 }
 
 fn cargo(
@@ -38,7 +45,7 @@ fn cargo(
     command: &str,
     last: &[&str],
     libraries: &str,
-    relocation: &str,
+    more_flags: &[&str],
 ) -> Result<Expression> {
     let std_sources = std_sources(layout)?;
     // Messages of panics name source files, which must not say where they were built.
@@ -46,7 +53,7 @@ fn cargo(
     let mut flags =
         places.map(|(from, to)| format!("--remap-path-prefix={}={to}", from.display())).to_vec();
     flags.push("-Ctarget-feature=+atomics,+bulk-memory,+simd128".into());
-    flags.push(format!("-Crelocation-model={relocation}"));
+    flags.extend(more_flags.iter().map(|&flag| flag.into()));
 
     // wasm64 has no prebuilt standard library, and building one is an unstable feature.
     let common = [command, "--target", WASM64, &format!("-Zbuild-std={libraries}")];

@@ -63,6 +63,14 @@ impl Nix {
             "downloads": layout.target().join("downloads"),
             "crates": { "gex": [layout.gex(), layout.gex().with_file_name("gex-cc")], "xtask": [XTASK] },
             "rustLibSrc": rust::std_sources(&layout).unwrap(),
+            "vendor": {
+                "cargo": env!("CARGO"),
+                "variables": {
+                    "CARGO_HOME": env!("CARGO_HOME"),
+                    "RUSTC": Path::new(env!("CARGO")).with_file_name("rustc"),
+                    "RUSTC_BOOTSTRAP": "1",
+                },
+            },
         });
         // No program is at hand but those that the flake brings, and the git that Nix itself runs.
         let git = home.join("bin/git");

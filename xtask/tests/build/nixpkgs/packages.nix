@@ -5,6 +5,7 @@
   # The built programs of each crate, which stand in for compiling it.
   crates,
   rustLibSrc,
+  vendor,
 }:
 let
   inherit (builtins) concatStringsSep filter pathExists;
@@ -138,6 +139,12 @@ builtins.mapAttrs host {
 
   rustPlatform = {
     inherit rustLibSrc;
+    importCargoLock =
+      { lockFile }:
+      script "vendor" vendor.variables ''
+        ${vendor.cargo} vendor --locked --versioned-dirs --respect-source-config \
+          --manifest-path ${dirOf (toString lockFile)}/Cargo.toml $out
+      '';
     buildRustPackage =
       { pname, ... }:
       let
