@@ -23,19 +23,22 @@ pub fn apply(function: &mut Function, layout: &Layout) {
         handler_slots: slots(&(0..function.handler_locals)).end,
         output: None,
     };
-    let mut at_start;
-    loop {
-        let was_pinned = pass.is_pinned.clone();
-        at_start = pass.solve(function, layout);
-        if pass.is_pinned == was_pinned {
-            break;
+    function.pinned.iter().for_each(|local| pass.is_pinned[slots(local)].fill(true));
+    let mut in_memory = vec![false; function.slots()];
+    let at_start = loop {
+        if in_memory != pass.is_pinned {
+            in_memory.clone_from(&pass.is_pinned);
+            for block in &mut function.blocks {
+                move_to_memory(&mut block.statements, &in_memory);
+                block.exit.expression().into_iter().for_each(|it| load_pinned(it, &in_memory));
+            }
         }
         // Stores to memory are never dropped, so they may pin more.
-        for block in &mut function.blocks {
-            move_to_memory(&mut block.statements, &pass.is_pinned);
-            block.exit.expression().into_iter().for_each(|it| load_pinned(it, &pass.is_pinned));
+        let at_start = pass.solve(function, layout);
+        if in_memory == pass.is_pinned {
+            break at_start;
         }
-    }
+    };
 
     for &node in &layout.order {
         pass.output = Some(Vec::new());

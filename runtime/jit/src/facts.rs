@@ -63,7 +63,11 @@ impl State {
 
 pub fn apply(function: &mut Function, layout: &Layout) {
     let mut is_exposed = vec![false; function.slots()];
-    function.exposed.iter().for_each(|local| is_exposed[slots(local)].fill(true));
+    function
+        .exposed
+        .iter()
+        .chain(&function.pinned)
+        .for_each(|local| is_exposed[slots(local)].fill(true));
     let nothing = State { facts: BTreeMap::new(), shapes: vec![Shape::UNKNOWN; function.slots()] };
 
     let mut incoming: Vec<Option<State>> = vec![None; function.blocks.len()];

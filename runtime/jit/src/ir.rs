@@ -346,6 +346,8 @@ pub struct Function {
     pub scratch: u32,
     /// The locals whose address is taken.
     pub exposed: Vec<Range<u32>>,
+    /// The locals that stay in memory, whatever the function does with them.
+    pub pinned: Vec<Range<u32>>,
     /// Bytes of the C stack.
     pub frame_size: u32,
     pub starts_in_loop: bool,

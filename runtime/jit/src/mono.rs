@@ -103,6 +103,8 @@ pub struct MethodInfo {
     pub signature: Signature,
     code: *const u16,
     data: *const u64,
+    pinned: *const u32,
+    pinned_count: u32,
     words: u32,
     /// Of its compiled code, or 0.
     pub slot: u32,
@@ -116,7 +118,7 @@ pub struct MethodInfo {
     pub is_warm: bool,
     pub has_this: bool,
     pub is_of_struct: bool,
-    pub zeroes_locals: bool,
+    pub calls_native_code: bool,
     pub is_runtime_invoke: bool,
 }
 
@@ -128,6 +130,12 @@ impl MethodInfo {
         }
         // SAFETY: a transformed method's code has this length and does not change.
         unsafe { slice::from_raw_parts(self.code, self.words as usize) }
+    }
+
+    /// The offsets of the locals that `fixed` declares.
+    pub fn pinned(&self) -> impl Iterator<Item = u32> {
+        // SAFETY: the list has this length and does not change.
+        (0..self.pinned_count as usize).map(|index| unsafe { *self.pinned.add(index) })
     }
 
     /// `index` is an operand from the method's code.
@@ -144,6 +152,7 @@ pub struct Clause {
     try_end: u32,
     /// The local that holds where a `finally` goes on.
     pub return_address: u32,
+    pub is_filter: bool,
 }
 
 impl Clause {

@@ -76,10 +76,11 @@ struct method {
     MonoMethodSignature *signature;
     const uint16_t *code; // null until the method has run
     void **data;
-    uint32_t words, slot, clause_count;
+    const uint32_t *pinned;
+    uint32_t pinned_count, words, slot, clause_count;
     uint32_t temporaries_start, stack_start, locals_size;
     enum inlining inlining;
-    bool is_warm, has_this, is_of_struct, zeroes_locals, is_runtime_invoke;
+    bool is_warm, has_this, is_of_struct, calls_native_code, is_runtime_invoke;
 };
 
 void gex_jit_describe_method(InterpMethod *method, struct method *description) {
@@ -105,7 +106,11 @@ void gex_jit_describe_method(InterpMethod *method, struct method *description) {
     }
     description->stack_start = method->total_locals_size;
     description->locals_size = method->alloca_size;
-    description->zeroes_locals = method->init_locals;
+    description->pinned = method->pinned_offsets;
+    description->pinned_count = method->num_pinned;
+    description->calls_native_code = managed->wrapper_type == MONO_WRAPPER_MANAGED_TO_NATIVE ||
+                                     managed->flags & METHOD_ATTRIBUTE_PINVOKE_IMPL ||
+                                     managed->iflags & METHOD_IMPL_ATTRIBUTE_INTERNAL_CALL;
     description->inlining = managed->iflags & METHOD_IMPL_ATTRIBUTE_NOINLINING ? INLINE_NEVER
                             : managed->iflags & METHOD_IMPL_ATTRIBUTE_AGGRESSIVE_INLINING
                                 ? INLINE_EAGERLY
@@ -115,6 +120,7 @@ void gex_jit_describe_method(InterpMethod *method, struct method *description) {
 struct clause {
     uint32_t try_start, try_end; // in words
     uint32_t return_address;     // the local that holds where a finally goes on
+    bool is_filter;
 };
 
 void gex_jit_describe_clause(InterpMethod *method, uint32_t index, struct clause *description) {
@@ -123,6 +129,7 @@ void gex_jit_describe_clause(InterpMethod *method, uint32_t index, struct clause
         .try_start = (uint16_t *)clause->try_start - method->code,
         .try_end = (uint16_t *)clause->try_end - method->code,
         .return_address = method->clause_data_offsets[index],
+        .is_filter = clause->flags == MONO_EXCEPTION_CLAUSE_FILTER,
     };
 }
 

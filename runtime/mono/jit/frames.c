@@ -105,7 +105,7 @@ static void fail(SITE) {
 HELPER(fail);
 
 void checkpoint(SITE) {
-    if (mono_thread_interruption_request_flag &&
+    if (mono_thread_interruption_request_flag && !context->has_resume_state &&
         !mono_threads_is_critical_method(scope_of(position)->method->method)) {
         enter(AT_SITE);
         raise_at(AT_SITE, mono_thread_interruption_checkpoint());

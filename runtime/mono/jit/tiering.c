@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <mono/metadata/debug-helpers.h>
+#include <mono/metadata/threads-types.h>
 #include <mono/utils/mono-threads-api.h>
 #include <sched.h>
 
@@ -275,6 +276,10 @@ guint32 mono_wasm64_count_back_edges(ThreadContext *context, InterpMethod *metho
     advance(context);
     uint32_t slot = loop ? loop->slot : 0;
     end_event();
+    // An abort goes on only from the frame that caught it, so that frame is not replaced.
+    if (slot && mono_thread_internal_current()->abort_exc) {
+        return 0;
+    }
     if (slot) {
         method->tier.back_edges_left = 0;
         link_published(context);

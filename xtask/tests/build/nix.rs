@@ -1,5 +1,6 @@
 //! The flake, under a real Nix, on the stand-in for nixpkgs in `nixpkgs/`.
 
+use std::collections::BTreeMap;
 use std::env;
 use std::path::Path;
 
@@ -63,6 +64,8 @@ impl Nix {
             "downloads": layout.target().join("downloads"),
             "crates": { "gex": [layout.gex(), layout.gex().with_file_name("gex-cc")], "xtask": [XTASK] },
             "rustLibSrc": rust::std_sources(&layout).unwrap(),
+            // A builder has no home in which rustup's proxies could find them.
+            "rustup": env::vars().filter(|(name, _)| name.starts_with("RUSTUP_")).collect::<BTreeMap<_, _>>(),
             "vendor": {
                 "cargo": env!("CARGO"),
                 "variables": {

@@ -88,7 +88,8 @@ impl Translator<'_> {
     }
 
     fn ret(&mut self, kind: &[&str]) {
-        if kind.last() == Some(&"LOCALLOC") {
+        // An inlined method has no `stackalloc`, unless the interpreter has found it dead.
+        if kind.last() == Some(&"LOCALLOC") && self.caller.is_none() {
             self.push(self.runtime(helper::free_locals, []));
         }
         let size = match kind.first() {

@@ -11,6 +11,7 @@ mod memory;
 mod objects;
 
 use alloc::collections::BTreeMap;
+use alloc::vec;
 use alloc::vec::Vec;
 use core::mem::take;
 use core::ops::Range;
@@ -134,6 +135,7 @@ impl<'a> Translator<'a> {
     }
 
     fn run(mut self) -> Result<(), Refusal> {
+        let mut is_translated = vec![false; self.info.code().len()];
         while let Some((mut word, block)) = self.untranslated.pop() {
             self.block = Some(block);
             while self.block.is_some() {
@@ -141,7 +143,7 @@ impl<'a> Translator<'a> {
                     self.end(Exit::Unreachable);
                     break;
                 };
-                self.at = instruction;
+                (self.at, is_translated[word]) = (instruction, true);
                 self.instruction();
                 word = instruction.end();
                 if self.block.is_some() && self.block_starts.contains_key(&word) {
@@ -149,7 +151,30 @@ impl<'a> Translator<'a> {
                 }
             }
         }
+        self.pin_locals(&is_translated);
         self.refusal.map_or(Ok(()), Err)
+    }
+
+    /// Keeps in memory what the collector or the interpreter uses behind the function's back.
+    fn pin_locals(&mut self, is_translated: &[bool]) {
+        let mut pinned: Vec<_> = self.info.pinned().map(|offset| offset..offset + SLOT).collect();
+        // Native code may use what was marshalled from an argument, such as a delegate's address.
+        if self.caller.is_some() && self.info.calls_native_code {
+            pinned.push(0..self.info.signature.sizes().arguments);
+        }
+        // A filter may write a local, and the call that threw may yet return.
+        if self.clauses.iter().any(|clause| clause.is_filter) {
+            pinned.push(0..self.info.temporaries_start);
+        }
+        // A handler may have taken an address on its way to the loop.
+        if self.caller.is_none() && self.function.starts_in_loop {
+            let unseen = instructions(self.info.code()).filter(|it| !is_translated[it.start]);
+            let addresses = unseen.filter(|it| it.name() == "LDLOCA_S");
+            pinned.extend(addresses.map(|it| it.word(2)..it.word(2) + it.word(3)));
+        }
+        self.function
+            .pinned
+            .extend(pinned.iter().map(|it| self.base + it.start..self.base + it.end));
     }
 
     fn instruction(&mut self) {
@@ -172,19 +197,17 @@ impl<'a> Translator<'a> {
         let mut action = self.runtime(helper::step, []);
         let has_struct =
             |part: &&str| matches!(*part, "VT" | "MKREFANY" | "REFANYTYPE" | "REFANYVAL");
+        let slot = |index| self.place(index)..self.place(index) + SLOT;
+        let first_source = 1 + usize::from(self.at.opcode.destinations > 0);
+        action.reads.extend((first_source..).take(self.at.opcode.sources.into()).map(slot));
         if self.at.opcode.destinations == Opcode::CALL {
             action.writes = self.place(1)..frame_end;
             action.reads.push(action.writes.clone());
         } else if name.iter().any(has_struct) {
             action.writes = self.base..frame_end;
             action.reads.push(action.writes.clone());
-        } else {
-            let slot = |index| self.place(index)..self.place(index) + SLOT;
-            let first_source = 1 + usize::from(self.at.opcode.destinations);
-            action.reads.extend((first_source..).take(self.at.opcode.sources.into()).map(slot));
-            if self.at.opcode.destinations == 1 {
-                action.writes = slot(1);
-            }
+        } else if self.at.opcode.destinations == 1 {
+            action.writes = slot(1);
         }
         action
     }

@@ -5,6 +5,7 @@
   # The built programs of each crate, which stand in for compiling it.
   crates,
   rustLibSrc,
+  rustup,
   vendor,
 }:
 let
@@ -44,6 +45,7 @@ let
         ];
         PATH = concatStringsSep ":" searchPath;
       }
+      // rustup
       // attributes
     );
 
