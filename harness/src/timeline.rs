@@ -54,6 +54,14 @@ impl Timeline {
         })
     }
 
+    /// What OpenGL drew with, and whether that is pinned.
+    pub fn renderer(&self) -> Option<(&str, bool)> {
+        self.0.iter().find_map(|entry| match &entry.event {
+            Event::Renderer { name, is_pinned } => Some((&**name, *is_pinned)),
+            _ => None,
+        })
+    }
+
     /// Absent if gex itself failed.
     pub fn ending(&self) -> Option<&Ending> {
         match &self.0.last()?.event {

@@ -13,7 +13,10 @@ use crate::tools::Tool;
 use crate::{Layout, Step, Toolchain, files, graph, steps};
 
 /// The steps that fill `lib/gex` with what `gex` and `gex-cc` cannot do without.
-pub const LIBRARY_STEPS: [&str; 2] = ["sysroot", "provider"];
+pub const LIBRARY_STEPS: [&str; 3] = ["sysroot", "provider", "gl"];
+
+/// The pin of the renderer that seeded runs draw with.
+pub const LLVMPIPE: &str = "llvmpipe";
 
 /// The user's cache folder for gex.
 pub fn user_cache() -> Result<PathBuf> {
@@ -84,7 +87,7 @@ impl Installation {
     }
 
     /// Like [`Self::pin`], but takes the one that a checkout has built, if there is one.
-    pub(crate) fn tool_pin(&self, name: &str) -> Result<PathBuf> {
+    pub fn tool_pin(&self, name: &str) -> Result<PathBuf> {
         let built = self.prefix.join("pins").join(name);
         if built.is_dir() { Ok(built) } else { self.pin(name) }
     }

@@ -25,6 +25,9 @@ pub struct Manifest {
     /// The sha256 of the build manifest beside the provider, which says what that was made from.
     #[serde(default)]
     build: Option<String>,
+    /// What OpenGL drew with, once the run is over.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    renderer: Option<String>,
     /// The hash of everything else that the run depends on, by what it is.
     inputs: BTreeMap<String, String>,
 }
@@ -81,10 +84,18 @@ impl Manifest {
             options: case.options.clone(),
             gex: files::hash_tree(&runner.gex)?,
             build: build.transpose()?,
+            renderer: None,
             inputs: inputs.collect::<Result<_>>()?,
         };
-        fs::write(folder.join(FILE), serde_json::to_string_pretty(&manifest)?)?;
-        Ok(manifest)
+        manifest.save(folder).map(|()| manifest)
+    }
+
+    pub fn name_renderer(folder: &Path, name: &str) -> Result<()> {
+        Self { renderer: Some(name.into()), ..Self::load(folder)? }.save(folder)
+    }
+
+    fn save(&self, folder: &Path) -> Result<()> {
+        Ok(fs::write(folder.join(FILE), serde_json::to_string_pretty(self)?)?)
     }
 
     pub fn load(folder: &Path) -> Result<Self> {

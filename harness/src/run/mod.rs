@@ -218,6 +218,9 @@ impl Runner {
             .with_context(|| format!("cannot run {}", self.gex.display()))?;
         let timeline = Timeline::read(folder)?;
         fs::write(folder.join("timed-log.txt"), timeline.timed_log())?;
+        if let Some((name, _)) = timeline.renderer() {
+            Manifest::name_renderer(folder, name)?;
+        }
         Ok(timeline)
     }
 }

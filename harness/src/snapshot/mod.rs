@@ -19,6 +19,11 @@ use crate::scenario::Checkpoint;
 use crate::timeline::{Ending, Timeline};
 use crate::{Outcome, Project, Scenario, files};
 
+/// On another renderer than the pinned one, by how much a channel may differ, and in one of how
+/// many pixels it may differ by more.
+const LOOSE_CHANNEL: u8 = 16;
+const LOOSE_SHARE: u64 = 1000;
+
 fn load_image(file: &Path) -> Result<Image> {
     let read = || Image::from_png(&fs::read(file)?);
     read().with_context(|| format!("cannot read {}", file.display()))
@@ -92,13 +97,16 @@ impl Comparison<'_> {
     /// Fails with the first difference. Puts the diff and the pictures in `outcome` either way.
     pub fn check(&self, timeline: &Timeline, outcome: &mut Outcome) -> Result<()> {
         let name = &self.scenario.name;
-        let proposes = self.proposes && !is_ci();
-        let actual = render(self.scenario, timeline);
+        let is_loose = timeline.renderer().is_some_and(|(_, is_pinned)| !is_pinned);
+        let proposes = self.proposes && !is_ci() && !is_loose;
+        let comparable =
+            |text: String| if is_loose { self.without_frame_hashes(&text) } else { text };
+        let actual = comparable(render(self.scenario, timeline));
         if proposes {
             Pending::of(self.project, name).reject()?;
             propose_text(self.project, name, &actual);
         }
-        let stored = read_text(&text_file(self.project, name));
+        let stored = read_text(&text_file(self.project, name)).map(comparable);
         let mut differences = Vec::new();
         if stored.as_ref() != Some(&actual) {
             outcome.diff = Some(unified_diff(stored.as_deref().unwrap_or_default(), &actual));
@@ -109,7 +117,7 @@ impl Comparison<'_> {
             );
         }
         for checkpoint in self.scenario.checkpoints.iter().filter(|it| it.is_of_frame()) {
-            differences.extend(self.check_picture(checkpoint, proposes, outcome)?);
+            differences.extend(self.check_picture(checkpoint, proposes, is_loose, outcome)?);
         }
         match differences.into_iter().next() {
             None => Ok(()),
@@ -120,11 +128,23 @@ impl Comparison<'_> {
         }
     }
 
-    /// Says how a frame fails its tolerance. An exact one is judged by its hash in the text.
+    fn without_frame_hashes(&self, text: &str) -> String {
+        let frames = self.scenario.checkpoints.iter().filter(|it| it.is_of_frame());
+        let starts: Vec<_> = frames.map(|it| format!("checkpoint {}: ", it.name.0)).collect();
+        let shorten = |line: &str| match line.rsplit_once(", hash ") {
+            Some((rest, _)) if starts.iter().any(|it| line.starts_with(it)) => format!("{rest}\n"),
+            _ => format!("{line}\n"),
+        };
+        text.lines().map(shorten).collect()
+    }
+
+    /// Says how a frame fails its tolerance. An exact one is judged by its hash in the text, unless
+    /// the comparison is loose.
     fn check_picture(
         &self,
         checkpoint: &Checkpoint,
         proposes: bool,
+        is_loose: bool,
         outcome: &mut Outcome,
     ) -> Result<Option<String>> {
         let name = &checkpoint.name.0;
@@ -140,10 +160,16 @@ impl Comparison<'_> {
         }
         let reference = self.project.snapshots().join(&self.scenario.name).join(&picture.actual);
         let expected = reference.exists().then(|| load_image(&reference)).transpose()?;
-        let tolerance = checkpoint.tolerance.unwrap_or_default();
+        let mut tolerance = checkpoint.tolerance.unwrap_or_default();
         let actual = load_image(&file)?;
+        if is_loose {
+            let area = u64::from(actual.width) * u64::from(actual.height);
+            tolerance.channel = tolerance.channel.max(LOOSE_CHANNEL);
+            tolerance.pixels = tolerance.pixels.max(area / LOOSE_SHARE);
+        }
+        let compare = if is_loose { Image::loose_difference } else { Image::difference };
         let difference =
-            expected.as_ref().map(|it| actual.difference(it, &checkpoint.masks, tolerance.channel));
+            expected.as_ref().map(|it| compare(&actual, it, &checkpoint.masks, tolerance.channel));
         let failure = match &difference {
             None => Some("has no reference image yet".into()),
             Some(None) => Some("is not the size of its reference image".into()),
@@ -170,7 +196,7 @@ impl Comparison<'_> {
         }
         outcome.pictures.push(picture);
         Ok(failure
-            .filter(|_| !checkpoint.is_exact())
+            .filter(|_| is_loose || !checkpoint.is_exact())
             .map(|failure| format!("the checkpoint `{name}` {failure}")))
     }
 }

@@ -31,6 +31,11 @@ pub enum Event {
         hash: String,
     },
     Input(String),
+    /// What OpenGL draws with. Only a pinned one draws the same on every machine.
+    Renderer {
+        name: String,
+        is_pinned: bool,
+    },
     /// Its text is kept only if a native run is compared with it.
     Message {
         number: u64,
@@ -82,6 +87,7 @@ impl fmt::Display for Entry {
             Event::Line { text, .. } => write!(f, "| {}", printable(text)),
             Event::Frame { number, hash } => write!(f, "frame {number}, hash {hash}"),
             Event::Input(action) => write!(f, "input: {action}"),
+            Event::Renderer { name, .. } => write!(f, "OpenGL draws with {}", printable(name)),
             Event::Message { number, hash, .. } => write!(f, "message {number}, hash {hash}"),
             Event::PeerFinished => write!(f, "the peer is finished"),
             Event::Milestone { name, .. } => write!(f, "milestone {name}"),

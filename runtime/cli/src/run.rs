@@ -177,4 +177,8 @@ impl Viewer for Unwatched {
     fn warn(&mut self, message: &str) {
         eprintln!("gex: {message}");
     }
+
+    fn wants_pixels(&self) -> bool {
+        false
+    }
 }

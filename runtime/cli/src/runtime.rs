@@ -5,11 +5,14 @@ use clap::{Args, ValueEnum};
 use gex_harness::browser::{Page, Settings};
 use gex_kernel::Config;
 use gex_native::host::HostDirectory;
-use gex_native::{Booted, Options, PageUnits, Precompiled, ProviderSettings, Replacement};
+use gex_native::{
+    Booted, GlOptions, Options, PageUnits, Precompiled, ProviderSettings, Replacement,
+};
 use gex_toolchain::Installation;
-use gex_toolchain::installation::user_cache;
+use gex_toolchain::installation::{LLVMPIPE, user_cache};
 use std::num::NonZeroU32;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 #[derive(Args, Clone, Debug, Default)]
 pub struct Runtime {
@@ -28,6 +31,9 @@ pub struct Runtime {
     /// Let a module from gex-cc stand in for the guest's library of that soname
     #[arg(long, value_name = "SONAME=MODULE", value_parser = parse_replacement)]
     provider: Vec<Replacement>,
+    /// What OpenGL draws with [default: pinned in a seeded run, and otherwise host]
+    #[arg(long, value_enum)]
+    renderer: Option<Renderer>,
     /// When x86 code is compiled to wasm; a seeded run does the same at every tier
     #[arg(long, value_enum, default_value_t)]
     tier: Tier,
@@ -61,6 +67,14 @@ pub enum Mono {
     Guest,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+enum Renderer {
+    /// gex's own llvmpipe, which draws the same on every machine
+    Pinned,
+    /// The host's driver, with its GPU if it has one
+    Host,
+}
+
 #[derive(Clone, Copy, Debug, Default, ValueEnum)]
 enum Tier {
     /// Once it is hot
@@ -87,13 +101,26 @@ enum Trace {
     Mono,
     /// Each method that Mono compiles, or refuses to
     Jit,
+    /// Each OpenGL call that raises an error
+    Gl,
 }
 
 impl Runtime {
     /// Makes a kernel with nothing mounted but the providers' files.
     pub fn boot(&self, config: Config) -> Result<Booted> {
         let config = Config { trace_syscalls: self.trace.contains(&Trace::Syscalls), ..config };
-        gex_native::boot(config, &self.options()?).map_err(|error| anyhow!("{error:#}"))
+        let options = Options { gl: self.gl(config.seed.is_some())?, ..self.options()? };
+        gex_native::boot(config, &options).map_err(|error| anyhow!("{error:#}"))
+    }
+
+    /// An installation that has not been set up runs what needs no OpenGL.
+    fn gl(&self, is_seeded: bool) -> Result<Option<GlOptions>> {
+        let installation = Installation::current()?;
+        let Ok(library) = installation.part("gl") else { return Ok(None) };
+        let is_pinned = self.renderer.map_or(is_seeded, |it| it == Renderer::Pinned);
+        let find = move || installation.tool_pin(LLVMPIPE).map_err(|error| format!("{error:#}"));
+        let pinned = is_pinned.then(|| Arc::new(find) as _);
+        Ok(Some(GlOptions { library, pinned, traces: self.trace.contains(&Trace::Gl) }))
     }
 
     /// Does what has been asked for once a run has ended.
@@ -158,6 +185,7 @@ impl Runtime {
             exact_faults: self.exact_faults,
             profile: self.profile,
             precompile: self.precompile,
+            gl: None,
             provider_settings: ProviderSettings {
                 mono_jit: self.mono_jit == Switch::On,
                 mono_jit_threshold: self.mono_jit_threshold.map(NonZeroU32::get),

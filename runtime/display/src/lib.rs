@@ -28,6 +28,7 @@ mod requests;
 mod server;
 mod setup;
 mod surface;
+mod swap;
 mod window;
 
 pub use client::ClientId;

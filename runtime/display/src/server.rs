@@ -154,8 +154,7 @@ impl Server {
                 (Some(Damage::Presented(window)), _) | (Some(Damage::Drawn(window)), true) => {
                     self.damage = None;
                     if self.windows.get(window).is_ok() {
-                        self.frames += 1;
-                        self.presented = Some(window);
+                        self.count_frame(window);
                         return Some(Notice::Frame);
                     }
                 }
@@ -171,6 +170,11 @@ impl Server {
                 }
             }
         }
+    }
+
+    pub(crate) fn count_frame(&mut self, top_level: WindowId) {
+        self.frames += 1;
+        self.presented = Some(top_level);
     }
 
     /// Carries out a request or sends its error. Returns its name if it is newly found missing.

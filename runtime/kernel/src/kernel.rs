@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::alarm::Alarms;
-use crate::file::{FileLocks, NamedPipes};
+use crate::file::{Driver, FileLocks, NamedPipes};
 use crate::fs::{self, Access, Directory, FileSystem};
 use crate::futex::Futexes;
 use crate::loader::{self, Invocation};
@@ -116,6 +116,7 @@ pub(crate) struct System {
     pub alarms: Alarms,
     pub scheduler: Arc<Scheduler>,
     pub files: FileSystem,
+    pub drivers: Mutex<Vec<Arc<dyn Driver>>>,
     pub locks: Arc<FileLocks>,
     pub named_pipes: NamedPipes,
     pub network: Network,
@@ -151,6 +152,7 @@ impl Kernel {
             scheduler: Arc::new(Scheduler::new(clocks.clone(), config.seed)),
             files: FileSystem::new(&config, clocks.clone()),
             alarms: Alarms::default(),
+            drivers: Mutex::default(),
             locks: Arc::default(),
             named_pipes: NamedPipes::default(),
             network: Network::default(),
@@ -183,6 +185,13 @@ impl Kernel {
     /// Mounts an empty in-memory directory.
     pub fn mount_memory(&self, path: &[u8]) {
         self.0.files.mount_memory(path);
+    }
+
+    /// Makes each of `names`, in any directory of the system's libraries, stand for the guest file
+    /// `target`. That must be elsewhere.
+    pub fn replace_libraries(&self, names: &[&str], target: &str) {
+        let replacements = names.iter().map(|&name| (name.into(), target.into()));
+        self.0.files.replaced_libraries.lock().extend(replacements);
     }
 
     /// Makes or replaces a guest file, and any directories above it.

@@ -63,6 +63,7 @@ pub use cpu::{Cpu, Diversion, Fault, Registers};
 pub use embedder::{BadAddress, CodeMapping, Embedder, GuestMemory};
 pub use errno::Errno;
 pub use exit::Exit;
+pub use file::{Driver, Handle};
 pub use fs::{Access, Change, Directory, FileData, Kind, Metadata};
 pub use host::{Clock, Host, Parker, SharedPages, Stream, Terminal};
 pub use kernel::{Config, Kernel, Limits, Output, Program};

@@ -1,9 +1,13 @@
 //! Puts the X11 server behind the kernel's sockets, as display `:0`.
 
+mod gl;
+
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use gex_display::{ClientId, Config, Frame, Input, Notice, Server, SharedMemory};
+use gex_gl::Graphics;
+use gex_gl::backend::Renderer;
 use gex_kernel::{Connection, Endpoint, Kernel, Service, Session};
 
 const SOCKET: &[u8] = b"/tmp/.X11-unix/X0";
@@ -16,6 +20,14 @@ pub trait Viewer: Send {
 
     /// Is told of a request that the server lacks, or of a client that it has dropped.
     fn warn(&mut self, message: &str);
+
+    /// If not, what OpenGL draws is not read back, and its frames show what was there before.
+    fn wants_pixels(&self) -> bool {
+        true
+    }
+
+    /// Is told what OpenGL draws with, when a guest first uses it.
+    fn use_renderer(&mut self, _: &Kernel, _: &Renderer) {}
 }
 
 #[derive(Clone)]
@@ -36,6 +48,9 @@ impl Screen {
         let screen = Self(Arc::new(Mutex::new(state)));
         for endpoint in [Endpoint::UnixAbstract, Endpoint::UnixPath] {
             kernel.listen(endpoint(SOCKET.into()), Arc::new(screen.clone()));
+        }
+        if let Some(graphics) = kernel.driver::<Graphics>() {
+            graphics.show_on(Box::new(screen.clone()));
         }
         screen
     }
@@ -65,6 +80,11 @@ impl Screen {
 }
 
 impl State {
+    fn show_frame(&mut self, kernel: &Kernel) {
+        let inputs = self.server.frame().map(|frame| self.viewer.frame(kernel, &frame));
+        inputs.into_iter().flatten().for_each(|input| self.server.inject(input));
+    }
+
     fn flush(&mut self) {
         for (client, bytes) in self.server.take_output() {
             self.connections[&client].send(&bytes);
@@ -108,11 +128,7 @@ impl Session for ScreenSession {
         state.server.receive(client, bytes);
         while let Some(notice) = state.server.run(client, &Segments(kernel)) {
             match notice {
-                Notice::Frame => {
-                    let inputs =
-                        state.server.frame().map(|frame| state.viewer.frame(kernel, &frame));
-                    inputs.into_iter().flatten().for_each(|input| state.server.inject(input));
-                }
+                Notice::Frame => state.show_frame(kernel),
                 Notice::Unimplemented(name) => {
                     state.viewer.warn(&format!("the X request {name} is not implemented"));
                 }

@@ -5,6 +5,7 @@ mod compiler;
 mod engine;
 mod extension;
 mod faults;
+mod gl;
 pub mod host;
 mod mappings;
 mod memory;
@@ -15,8 +16,10 @@ mod provider;
 
 pub use cache::PageUnits;
 pub use gex_machine::{ProviderSettings, Tier};
+pub use gl::GlOptions;
 pub use precompile::Precompiled;
 
+use gex_gl::Graphics;
 use gex_kernel::{Access, Config, Kernel};
 use gex_machine::Machine;
 use platform::Native;
@@ -25,7 +28,7 @@ use std::sync::Arc;
 use wasmtime::error::Context;
 
 /// How guest code is run. None of this changes what a seeded guest does, but for the providers.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Options {
     /// Where compiled code is kept between runs.
     pub cache: Option<PathBuf>,
@@ -45,6 +48,8 @@ pub struct Options {
     /// Keeps what is learned about the guest's files, for [`Booted::precompile`].
     pub precompile: bool,
     pub provider_settings: ProviderSettings,
+    /// Without it, guests keep their own libraries for OpenGL, which find no GLX.
+    pub gl: Option<GlOptions>,
 }
 
 /// A provider's module, and a guest library that it is to stand in for.
@@ -103,6 +108,12 @@ pub fn boot(config: Config, options: &Options) -> wasmtime::Result<Booted> {
             .with_context(|| format!("cannot open {}/files", folder.display()))?;
         let name = folder.file_name().unwrap_or_default().as_encoded_bytes();
         kernel.mount(&[b"/gex/", name].concat(), files, Access::ReadOnly);
+    }
+    if let Some(GlOptions { library, pinned, traces }) = options.gl.clone() {
+        let files = host::HostDirectory::open(&library)
+            .with_context(|| format!("cannot open {}", library.display()))?;
+        kernel.mount(Graphics::FOLDER.as_bytes(), files, Access::ReadOnly);
+        Graphics::install(&kernel, Box::new(gl::Egl::new(pinned, options.cache.clone())), traces)?;
     }
     Ok(Booted { kernel, machine })
 }

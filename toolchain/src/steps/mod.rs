@@ -3,6 +3,7 @@
 mod builtins;
 mod class_library;
 mod embed;
+mod gl;
 pub(crate) mod guest_root;
 mod jit;
 mod licences;
@@ -14,6 +15,7 @@ mod mono_tests;
 mod musl;
 mod n64_rom;
 mod provider;
+mod render_thread;
 mod runtime;
 mod sysroot;
 mod unpacked;
@@ -34,21 +36,26 @@ pub fn all() -> Vec<Step> {
         class_library::step(),
         jit::step(),
         provider::step(),
+        gl::step(),
         mono_tests::step(),
         mono_suite::step(),
         mono_jit_tests::step(),
         mono_bench::step().on_request(),
         licences::step(),
         unpacked::step(BINARYEN),
+        unpacked::step(crate::installation::LLVMPIPE),
         unpacked::step("lua").on_request(),
         unpacked::step("pth").on_request(),
         unpacked::step("qemu-tests").on_request(),
         embed::step(),
         n64_rom::step(),
+        render_thread::step(),
         guest_root::step("base-root"),
         guest_root::step("bench-root").on_request(),
         guest_root::step("doom-root"),
+        guest_root::step("glmark2-root"),
         guest_root::step("mupen64plus-root"),
+        guest_root::step("neverball-root"),
         guest_root::step("scummvm-root"),
         guest_root::step("nix-root").on_request(),
         unpacked::step("slm-env-3dball"),

@@ -11,12 +11,13 @@ pub const PAGE: &str = "runtime/web/page";
 /// The pin, and the step that unpacks it, of the formatter and linter for the page's files.
 pub const BIOME: &str = "biome";
 
-const RUST_SOURCES: [&str; 12] = [
+const RUST_SOURCES: [&str; 13] = [
     "Cargo.lock",
     "Cargo.toml",
     "harness/stage",
     "runtime/display",
     "runtime/flow",
+    "runtime/gl",
     "runtime/kernel",
     "runtime/machine",
     "runtime/provider",

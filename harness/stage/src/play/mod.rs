@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 use gex_display::{Frame, Input};
+use gex_gl::backend::Renderer;
 use gex_kernel::{Endpoint, Exit, Kernel, Output};
 use gex_machine::{Screen, Viewer};
 use once_cell::sync::OnceCell;
@@ -17,7 +18,7 @@ use once_cell::sync::OnceCell;
 pub use self::film::FILM_FOLDER;
 use self::player::Player;
 use self::service::PeerService;
-use crate::event::{Ending, Stream};
+use crate::event::{Ending, Event, Stream};
 use crate::scenario::{Anchor, TimedInput};
 use crate::{Image, Scenario};
 
@@ -165,6 +166,11 @@ impl Viewer for Director {
         self.act(kernel, |player| {
             player.see(frame).and_then(|()| player.perform(kernel, Some(frame)))
         })
+    }
+
+    fn use_renderer(&mut self, kernel: &Kernel, renderer: &Renderer) {
+        let Renderer { name, is_pinned } = renderer.clone();
+        self.act(kernel, |player| player.note(Event::Renderer { name, is_pinned }));
     }
 
     fn warn(&mut self, message: &str) {

@@ -250,7 +250,7 @@ impl Player {
         self.note(Event::Checkpoint { name: name.clone(), value })
     }
 
-    fn note(&mut self, event: Event) -> Result<()> {
+    pub fn note(&mut self, event: Event) -> Result<()> {
         let entry = Entry { nanoseconds: self.now.as_nanos() as u64, event };
         self.records.append(TIMELINE_FILE, entry.to_line().as_bytes())
     }

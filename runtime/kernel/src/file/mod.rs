@@ -3,6 +3,7 @@
 mod channel;
 mod device;
 mod directory;
+mod driver;
 mod epoll;
 mod eventfd;
 mod locks;
@@ -25,6 +26,7 @@ use std::sync::atomic::Ordering::Relaxed;
 pub use channel::{Channel, Framing, Packet};
 pub use device::Device;
 pub use directory::OpenDirectory;
+pub use driver::{Driver, Handle};
 pub use epoll::{Epoll, EpollEvent};
 pub use eventfd::EventFd;
 pub use locks::{FileLocks, Lock, LockOwner};

@@ -78,7 +78,8 @@ pub fn open(
                 (Kind::CharacterDevice, _) if metadata.is_own() => {
                     let ops = match Device::numbered(metadata.represents) {
                         Some(device) => Box::new(device),
-                        None => terminal::open(task, metadata.represents, flags)?,
+                        None => super::driver::open(task, metadata.represents)
+                            .unwrap_or_else(|| terminal::open(task, metadata.represents, flags))?,
                     };
                     return Ok(OpenFile::new(ops, flags, full_path, metadata, on_writable_mount));
                 }

@@ -26,6 +26,8 @@ pub struct FileSystem {
     pub terminals: Arc<MemoryDirectory>,
     /// Held from finding the end of a file to writing there.
     pub appending: Mutex<()>,
+    /// The path of the file that stands for each, by name.
+    pub replaced_libraries: Mutex<BTreeMap<Vec<u8>, Vec<u8>>>,
     mounts: Mutex<Arc<Mounts>>,
     /// In a seeded run, the number that the guest knows each host file by.
     aliases: Option<Mutex<BTreeMap<FileId, u64>>>,
@@ -61,7 +63,8 @@ impl FileSystem {
         let mounts = mounts.into_iter().map(|(path, mount)| (path.into(), mount)).collect();
         let aliases = config.seed.map(|_| Mutex::default());
         let mounts = Mutex::new(Arc::new(mounts));
-        Self { storage, devices, terminals, appending: Mutex::default(), mounts, aliases }
+        let (appending, replaced_libraries) = Default::default();
+        Self { storage, devices, terminals, appending, replaced_libraries, mounts, aliases }
     }
 
     pub fn mount(&self, path: &[u8], directory: Arc<dyn Directory>, access: Access) {

@@ -251,11 +251,19 @@ impl<'a> Walk<'a> {
         if leads_to_mount || name == b"." || name == b".." {
             return self.step(parent, name).map(Entry::Directory);
         }
+        if let Some(replacement) = self.replaced_library(parent, name) {
+            return self.resolve(&replacement, Follow::No);
+        }
         let metadata = match parent.directory.metadata(name) {
             Err(Errno::ENOENT) => None,
             other => Some(other?),
         };
         Ok(Entry::Child { parent: parent.clone(), name: name.to_vec(), metadata })
+    }
+
+    fn replaced_library(&self, parent: &Location, name: &[u8]) -> Option<Vec<u8>> {
+        let is_system = parent.path.starts_with(b"/usr/lib") || parent.path.starts_with(b"/lib");
+        is_system.then(|| self.files.replaced_libraries.lock().get(name).cloned())?
     }
 
     fn origin(&self, path: &[u8], start: Option<Arc<Location>>) -> Result<Arc<Location>> {
