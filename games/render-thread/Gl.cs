@@ -2,6 +2,8 @@ using System;
 using System.Runtime.InteropServices;
 using System.Text;
 
+#pragma warning disable 649 // The fields are set by reflection.
+
 /// <summary>OpenGL's functions, each looked up by its field's name.</summary>
 static class Gl
 {

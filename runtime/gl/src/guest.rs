@@ -29,7 +29,8 @@ impl<'a> Guest<'a> {
         }
         // A wild length should not cost its weight in memory.
         if length > PAGE_SIZE {
-            self.read_into(address.saturating_add(length - 1), &mut [0])?;
+            let last = self.read_into(address.saturating_add(length - 1), &mut [0]);
+            last.or(Err(Failure::Wild(address)))?;
         }
         let mut bytes = vec![0; length as usize];
         self.read_into(address, &mut bytes).map(|()| bytes.into())

@@ -24,10 +24,18 @@ pub struct Program(TempDir);
 impl Program {
     pub fn build(name: &str) -> Self {
         let program = Self(tempfile::tempdir().unwrap());
-        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/gl/sources/{name}.c"));
+        let source =
+            Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/gl/sources/{name}.c"));
         let mut compile = Command::new("cc");
-        compile.arg(source).arg("-o").arg(program.path()).arg("-idirafter").arg(root().join("usr/include"));
-        compile.args(["libOpenGL.so.0", "libGL.so.1", "libEGL.so.1", "libX11.so.6"].map(|it| root().join(LIBRARIES).join(it)));
+        compile
+            .arg(source)
+            .arg("-o")
+            .arg(program.path())
+            .arg("-idirafter")
+            .arg(root().join("usr/include"));
+        compile.args(
+            ["libGL.so.1", "libEGL.so.1", "libX11.so.6"].map(|it| root().join(LIBRARIES).join(it)),
+        );
         compile.args(["-Wall", "-Werror", "-pthread", "-Wl,--allow-shlib-undefined"]);
         check(compile.arg("-Wl,--dynamic-linker=/lib64/ld-linux-x86-64.so.2"), true, &[]);
         program

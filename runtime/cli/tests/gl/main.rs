@@ -44,7 +44,7 @@ fn names_that_were_never_generated_work_though_mesa_refuses_them() {
 #[test]
 fn wild_pointers_and_sizes_end_in_an_error_or_a_fault() {
     let program = Program::build("wild");
-    let warning = "raised GL_INVALID_OPERATION, as 0x7fff00000000 is not the guest's to use";
+    let warning = "raised GL_INVALID_OPERATION, as it runs into bad memory from 0x7fff00000000";
     check(&mut program.on_gex(""), true, &["all refused", warning]);
     check(program.on_gex("").arg("copied"), false, &["SIGSEGV", "libGL.so.1"]);
 }
@@ -84,7 +84,8 @@ fn validates_as_natively(program: &str, scenes: &[&str]) -> Vec<String> {
         said.lines().filter(|line| line.contains("Validation: ")).map(String::from).collect()
     };
     let arguments = ["--validate"].into_iter().chain(scenes.iter().flat_map(|&it| ["-b", it]));
-    let (xvfb, mut native) = (Xvfb::start(), natively(&root(), root().join("usr/bin").join(program)));
+    let (xvfb, mut native) =
+        (Xvfb::start(), natively(&root(), root().join("usr/bin").join(program)));
     native.env("DISPLAY", &xvfb.display).arg("--data-path").arg(root().join("usr/share/glmark2"));
     let expected = verdicts(check(native.args(arguments.clone()), true, &["Validation: Success"]));
     assert_eq!(verdicts(check(gex_run("").arg(program).args(arguments), true, &[])), expected);
@@ -93,7 +94,8 @@ fn validates_as_natively(program: &str, scenes: &[&str]) -> Vec<String> {
 
 #[test]
 fn glmark2_validates_through_glx_and_egl() {
-    let scenes = ["build:use-vbo=false", "texture", "buffer:update-method=map", "desktop:effect=shadow"];
+    let scenes =
+        ["build:use-vbo=false", "texture", "buffer:update-method=map", "desktop:effect=shadow"];
     for program in ["glmark2", "glmark2-es2"] {
         assert_eq!(validates_as_natively(program, &scenes).len(), scenes.len());
     }

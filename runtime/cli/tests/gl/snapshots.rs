@@ -29,7 +29,8 @@ fn glx_windows_show_what_they_do_on_a_real_server() {
 #[test]
 fn another_renderer_is_held_to_the_images_and_not_to_their_hashes() {
     let name = "render-thread";
-    let files = [format!("games/{name}"), format!("snapshots/{name}"), format!("snapshots/{name}.snap")];
+    let files =
+        [format!("games/{name}"), format!("snapshots/{name}"), format!("snapshots/{name}.snap")];
     let project = Project::with_copies(&files.each_ref().map(String::as_str));
     let play = |succeeds, phrases: &[&str]| {
         let mut gex = project.gex("test --options=--renderer=host");

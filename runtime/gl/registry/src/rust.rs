@@ -37,6 +37,7 @@ impl Registry {
         limits.sort();
         format!(
             "#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+            #[expect(non_camel_case_types)]
             pub enum Function {{ {} }}
             pub static SIGNATURES: &[Signature] = &[{}];
             pub static EXTENSIONS: &[&str] = &{:?};

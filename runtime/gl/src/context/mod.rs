@@ -180,7 +180,7 @@ impl Run<'_> {
         let (error, cause) = match failure {
             Failure::Error(error) => (error, String::new()),
             Failure::Wild(address) => {
-                (GL_INVALID_OPERATION, format!(", as {address:#x} is not the guest's to use"))
+                (GL_INVALID_OPERATION, format!(", as it runs into bad memory from {address:#x}"))
             }
         };
         let is_news = !cause.is_empty() && self.state.reported.insert(call.function());

@@ -28,7 +28,6 @@ pub struct EglContext {
     display: &'static Display,
     handle: egl::Context,
     pub profile: Profile,
-    surfaces: [Option<egl::Surface>; 2],
     answers: Vec<u8>,
     /// For selection and for feedback. The driver keeps pointers to these, so they never move.
     records: [Vec<u32>; 2],
@@ -64,8 +63,8 @@ impl EglContext {
                 .ok()
         };
         let handle = create(true).or_else(|| create(false))?;
-        let (surfaces, answers, records, loose) = Default::default();
-        Some(Self { display, handle, profile, surfaces, answers, records, loose })
+        let (answers, records, loose) = Default::default();
+        Some(Self { display, handle, profile, answers, records, loose })
     }
 
     pub fn name(&mut self) -> String {
@@ -107,11 +106,6 @@ impl EglContext {
         // SAFETY: it is asked only for state of a fixed length.
         unsafe { self.display.call_with(function, &values) };
         Some(answer[0]).filter(|it| it.to_le_bytes() != [UNWRITTEN; 4])
-    }
-
-    fn make_current(&mut self) -> bool {
-        let (Display { egl, handle, .. }, [draw, read]) = (self.display, self.surfaces);
-        egl.make_current(*handle, draw, read, Some(self.handle)).is_ok()
     }
 
     fn invoke(&mut self, function: Function, arguments: &mut [Argument]) -> u64 {
@@ -181,8 +175,8 @@ impl EglContext {
 impl Context for EglContext {
     fn attach(&mut self, surfaces: Option<[&dyn Surface; 2]>) -> bool {
         let handle = |it: &dyn Surface| Some((it as &dyn Any).downcast_ref::<Pbuffer>()?.handle);
-        self.surfaces = surfaces.map(|both| both.map(handle)).unwrap_or_default();
-        self.make_current()
+        let [draw, read] = surfaces.map(|both| both.map(handle)).unwrap_or_default();
+        self.display.egl.make_current(self.display.handle, draw, read, Some(self.handle)).is_ok()
     }
 
     fn detach(&mut self) {
@@ -244,7 +238,6 @@ impl Context for EglContext {
             (surface as &mut dyn Any).downcast_mut::<Pbuffer>().zip(pixels)
         {
             pbuffer.read(pixels);
-            self.make_current();
         }
     }
 

@@ -31,26 +31,36 @@ impl Pbuffer {
         let config = display.config(format)?;
         let handle =
             display.egl.create_pbuffer_surface(display.handle, config, &attributes).ok()?;
-        Some(Self { display, handle, size, reader: None })
+        let mut pbuffer = Self { display, handle, size, reader: None };
+        // Mesa leaves in it whatever gex's heap held.
+        let all = GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT | GL_STENCIL_BUFFER_BIT;
+        pbuffer.with_reader(|reader| {
+            reader.call_plainly(Function::Clear, &[all]);
+            reader.call_plainly(Function::Finish, &[]);
+        })?;
+        Some(pbuffer)
     }
 
-    /// Leaves the thread with another context than it had.
     pub fn read(&mut self, pixels: &mut [u32]) {
-        let [width, height] = [self.size.width, self.size.height].map(u64::from);
-        assert_eq!(pixels.len() as u64, width * height);
-        let reader =
-            self.reader.take().or_else(|| EglContext::new(self.display, Profile::Core, None));
-        let Some(mut reader) = reader else { return };
-        if reader.attach(Some([self, self])) {
-            let (format, kind) = (GL_BGRA.into(), GL_UNSIGNED_BYTE.into());
-            let to = pixels.as_mut_ptr().expose_provenance() as u64;
-            // SAFETY: the reader packs rows as at first, so this is four bytes a pixel.
-            unsafe {
-                self.display
-                    .call_with(Function::ReadPixels, &[0, 0, width, height, format, kind, to])
-            };
-        }
+        let (display, Size { width, height }) = (self.display, self.size);
+        assert_eq!(pixels.len(), usize::from(width) * usize::from(height));
+        let (format, kind) = (GL_BGRA.into(), GL_UNSIGNED_BYTE.into());
+        let to = pixels.as_mut_ptr().expose_provenance() as u64;
+        let values = [0, 0, width.into(), height.into(), format, kind, to];
+        // SAFETY: the reader packs rows as at first, so this is four bytes a pixel.
+        self.with_reader(|_| unsafe { display.call_with(Function::ReadPixels, &values) });
+    }
+
+    /// The thread gets its own context back afterwards.
+    fn with_reader<T>(&mut self, action: impl FnOnce(&mut EglContext) -> T) -> Option<T> {
+        let Display { egl, handle, .. } = self.display;
+        let [draw, read] = [egl::DRAW, egl::READ].map(|which| egl.get_current_surface(which));
+        let before = egl.get_current_context();
+        let make = || EglContext::new(self.display, Profile::Core, None);
+        let mut reader = self.reader.take().or_else(make)?;
+        let result = reader.attach(Some([self, self])).then(|| action(&mut reader));
         self.reader = Some(reader);
+        egl.make_current(*handle, draw, read, before).ok().and(result)
     }
 }
 

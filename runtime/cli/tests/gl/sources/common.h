@@ -34,6 +34,7 @@ static inline EGLContext make_context(enum profile profile, EGLContext share) {
     EGLContext context = eglCreateContext(display, config, share, version);
     EGLSurface surface = eglCreatePbufferSurface(display, config, size);
     CHECK(context && surface && eglMakeCurrent(display, surface, surface, context));
+    glClear(GL_COLOR_BUFFER_BIT);
     return context;
 }
 

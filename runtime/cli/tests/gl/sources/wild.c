@@ -46,7 +46,7 @@ int main(int count, char **arguments) {
     RAISES(INVALID_OPERATION, glDrawArraysIndirect(GL_POINTS, far));
 
     glBindBuffer(GL_ARRAY_BUFFER, 1);
-    RAISES(INVALID_OPERATION, glBufferData(GL_ARRAY_BUFFER, 65, edge, GL_STATIC_DRAW));
+    RAISES(INVALID_OPERATION, glBufferData(GL_ARRAY_BUFFER, 5000, edge, GL_STATIC_DRAW));
     RAISES(OUT_OF_MEMORY, glBufferData(GL_ARRAY_BUFFER, 1L << 40, NULL, GL_STATIC_DRAW));
     RAISES(NO_ERROR, glBufferData(GL_ARRAY_BUFFER, 64, edge, GL_STATIC_DRAW));
     RAISES(INVALID_VALUE, CHECK(!glMapBufferRange(GL_ARRAY_BUFFER, 60, 5, GL_MAP_READ_BIT)));
