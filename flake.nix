@@ -122,13 +122,13 @@
         done
       '';
 
-      # `lib/gex`, as it is after one of the xtask's steps.
+      # `lib/gex`, as it is after some of the xtask's steps.
       library =
-        step:
+        steps:
         let
           isSource = pin: pin.from.registry == "debian" || pin.from.registry == "debian-source";
         in
-        pkgs.runCommandCC "gex-${step}-${version}" { nativeBuildInputs = buildTools; } ''
+        pkgs.runCommandCC "gex-${builtins.head steps}-${version}" { nativeBuildInputs = buildTools; } ''
           cp -r ${self} checkout
           chmod -R u+w checkout
           ${fillCache "checkout/target/downloads" (builtins.filter isSource pins)}
@@ -136,12 +136,15 @@
           mkdir cargo
           printf '%s\n' 'source.crates-io.replace-with = "nix"' \
             'source.nix.directory = "${crates}"' > cargo/config.toml
-          ${crate "xtask"}/bin/xtask --checkout checkout --jobs $NIX_BUILD_CORES build ${step}
+          ${crate "xtask"}/bin/xtask --checkout checkout --jobs $NIX_BUILD_CORES build ${toString steps}
           mkdir $out
           cp -r checkout/target/lib $out/
         '';
-      sysroot = library "sysroot";
-      provider = library "provider";
+      sysroot = library [ "sysroot" ];
+      provider = library [
+        "provider"
+        "gl"
+      ];
 
       # gex looks for its files from where its program really is, so that has to be a copy.
       gex =
@@ -220,6 +223,8 @@
             python3Packages.pip
             rustc
             rustfmt
+            xorg.xvfb
+            xvfb-run
             # The scripts' linters, and the programs that the tests compare.
             luaPackages.luacheck
             python3Packages.flake8

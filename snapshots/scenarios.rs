@@ -23,6 +23,7 @@ fn main() -> Result<ExitCode> {
         let absence = project.absence(&scenario);
         let on_both_hosts = |case: Case| [case.with_options("--host browser"), case];
         for case in Case::all(scenario, None, None).into_iter().flat_map(on_both_hosts) {
+            let absence = absence.clone().or_else(|| case.exclusion());
             let reason = absence.iter().flat_map(|reason| reason.lines().next());
             let name = reason.fold(case.name(), |name, reason| format!("{name} ({reason})"));
             let runner = runner.clone();

@@ -7,6 +7,7 @@ mounts:
 command: [/gex/mono/bin/mono, /game/Game.exe, "4.1"]
 seed: 1
 time_limit: 300
+native_only: WebGL has no geometry shaders
 
 input:
   - { at: frame 5, do: tap Right }

@@ -38,6 +38,8 @@ pub const MONO: Tool = Tool::any("mono", "mono-runtime");
 pub const NPM: Tool = Tool::any("npm", "npm");
 pub const PIP: Tool = Tool::any("pip", "python3-pip");
 pub const RUSTC: Tool = Tool::any("rustc", "rustc");
+/// `Xvfb` itself prints nothing to standard output, so the script that comes with it is asked.
+pub const XVFB: Tool = Tool { version_flag: "--help", ..Tool::any("xvfb-run", "xvfb") };
 pub const XZ: Tool = Tool::any("xz", "xz-utils");
 
 /// The programs that the tests run both natively and on gex.

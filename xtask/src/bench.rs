@@ -8,19 +8,22 @@ use std::time::Instant;
 use anyhow::Result;
 use duct::cmd;
 use gex_toolchain::Layout;
-use gex_toolchain::tools::{CC, CHROMIUM, Tool, Tools};
+use gex_toolchain::tools::{CC, CHROMIUM, Tool, Tools, XVFB};
 
 /// The build steps that the benchmarks need.
-pub const STEPS: [&str; 12] = [
+pub const STEPS: [&str; 15] = [
     "gex",
     "provider",
     "web",
     "bench-root",
     "binaryen",
+    "gl",
+    "llvmpipe",
     "lua",
     "mono-bench",
     "mono-suite",
     "mono-tests",
+    "neverball-root",
     "slm-env-3dball",
     "slm-env-tennis",
     ROOT,
@@ -32,6 +35,7 @@ pub fn run(layout: &Layout, filter: Option<&str>) -> Result<()> {
     Tools::require([
         CC,
         CHROMIUM,
+        XVFB,
         Tool::any("qemu-x86_64", "qemu-user"),
         Tool::any("time", "time"),
     ])?;
@@ -39,8 +43,10 @@ pub fn run(layout: &Layout, filter: Option<&str>) -> Result<()> {
     for target in ["--bench=programs", "--bench=managed"] {
         layout.cargo(bench.clone().chain([target, "--"]).chain(filter)).run()?;
     }
-    if "hosts".contains(filter.unwrap_or_default()) {
-        layout.cargo(bench.chain(["--bench=hosts"])).run()?;
+    for name in ["hosts", "neverball"] {
+        if name.contains(filter.unwrap_or_default()) {
+            layout.cargo(bench.clone().chain(["--bench", name])).run()?;
+        }
     }
     if "minute".contains(filter.unwrap_or_default()) {
         scripted_minute(layout)?;

@@ -14,7 +14,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
-use gex_toolchain::tools::{CHROMIUM, TESTED_PROGRAMS, Tools};
+use gex_toolchain::tools::{CHROMIUM, TESTED_PROGRAMS, Tools, XVFB};
 use gex_toolchain::{Layout, Toolchain, patches, reproduce, steps};
 
 /// Builds and tests gex.
@@ -121,7 +121,7 @@ fn run(arguments: Arguments) -> Result<()> {
             Tools::require(TESTED_PROGRAMS)?;
             build(&toolchain, &[])?;
             build(&toolchain, &FOR_TESTS.map(String::from))?;
-            Tools::require([CHROMIUM])?;
+            Tools::require([CHROMIUM, XVFB])?;
             let profile = if long { "long" } else { "default" };
             rust_tools::nextest(layout, &["--profile", profile])?.run()?;
         }

@@ -49,6 +49,12 @@ impl Case {
         }
     }
 
+    /// Why it is skipped, if it is in the page and its scenario cannot be.
+    pub fn exclusion(&self) -> Option<String> {
+        let is_in_page = self.options.join("=").contains("--host=browser");
+        self.scenario.native_only.clone().filter(|_| is_in_page)
+    }
+
     /// The soname and the module of each `--provider` among the options.
     pub(crate) fn providers(&self) -> impl Iterator<Item = (&str, &str)> {
         let pairs = self.options.windows(2).filter(|pair| pair[0] == "--provider");

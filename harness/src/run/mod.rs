@@ -70,7 +70,9 @@ impl Runner {
     fn try_test(&self, case: &Case, check: &Check, outcome: &mut Outcome) -> Result<()> {
         let _claim = self.project.claim_run_folder(&outcome.name)?;
         let start = Instant::now();
-        (outcome.verdict, outcome.message) = match self.project.folders(&case.scenario, &self.gex) {
+        let locate = || self.project.folders(&case.scenario, &self.gex);
+        let folders = case.exclusion().map_or_else(locate, |reason| Ok(Err(reason)));
+        (outcome.verdict, outcome.message) = match folders {
             Err(error) => (Verdict::Failed, format!("{error:#}")),
             Ok(Err(absence)) => (Verdict::Skipped, absence),
             Ok(Ok(mounts)) => {

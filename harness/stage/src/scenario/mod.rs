@@ -93,6 +93,8 @@ pub struct Scenario {
     pub native: Option<NativeComparison>,
     /// Why the scenario fails today. It is then an error for it to pass.
     pub known_failure: Option<String>,
+    /// Why the page cannot play it. It is then skipped there.
+    pub native_only: Option<String>,
 }
 
 /// A scenario as its author wrote it, which is how it gets to the page.

@@ -10,7 +10,13 @@ pub const LIBRARIES: &str = "usr/lib/x86_64-linux-gnu";
 pub fn natively(root: &Path, program: impl AsRef<OsStr>) -> Command {
     let libraries = root.join(LIBRARIES);
     let mut command = Command::new(libraries.join("ld-linux-x86-64.so.2"));
-    command.arg("--library-path").arg(&libraries).arg(program).env_clear();
+    // A root's own search paths are absolute.
+    let folders = [libraries.clone(), libraries.join("pulseaudio")];
+    command
+        .arg("--library-path")
+        .arg(std::env::join_paths(folders).unwrap())
+        .arg(program)
+        .env_clear();
     command.env("LIBGL_DRIVERS_PATH", libraries.join("dri"));
     command.env("__EGL_VENDOR_LIBRARY_DIRS", root.join("usr/share/glvnd/egl_vendor.d"));
     command.env("MESA_SHADER_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("shaders"));

@@ -118,11 +118,13 @@ builtins.mapAttrs host {
   rustfmt = "cargo-fmt rustfmt";
   shellcheck = "shellcheck";
   sqlite = "sqlite3";
+  xvfb-run = "xvfb-run";
   xz = "xz";
   zstd = "zstd";
 }
 // {
   inherit lib;
+  xorg.xvfb = host "xvfb" "Xvfb";
   luaPackages.luacheck = host "luacheck" "luacheck";
   musl.dev = host "musl" "musl-gcc";
   python3Packages.flake8 = host "flake8" "flake8";
