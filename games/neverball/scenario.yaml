@@ -18,7 +18,8 @@ input:
   - { at: frame 91, do: click left } # past the introduction
   - { at: frame 95, do: click left } # and the countdown
   - { at: frame 99, do: click left }
-  - { at: frame 131, do: move by 60 -40 } # tilts the floor
+  - { at: frame 131, do: move by 20 -10 } # tilts the floor
+  - { at: frame 134, do: move by 60 -40 }
 
 checkpoints:
   - { name: title, at: frame 30 }

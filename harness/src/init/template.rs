@@ -53,12 +53,13 @@ impl Draft<'_> {
         let base = Path::new(if is_local { MOUNT } else { "/" });
         let in_guest = |path: &Path| base.join(path).to_string_lossy().into_owned();
         let arguments = match game.unity {
-            // gex has no OpenGL, which Unity draws with.
+            // A headless build has no other way to run.
             Some(_) => format!(", -batchmode, -nographics, -logFile, {PLAYER_LOG}"),
             None => String::new(),
         };
         writeln!(yaml, "command: [{}{arguments}]", json!(in_guest(&game.program)))?;
         yaml += "environment:\n  SDL_AUDIODRIVER: dummy\n  SDL_RENDER_DRIVER: software\n";
+        yaml += "  SDL_FRAMEBUFFER_ACCELERATION: 0\n";
         if !game.library_folders.is_empty() {
             let folders: Vec<_> =
                 game.library_folders.iter().map(|folder| in_guest(folder)).collect();

@@ -1,6 +1,6 @@
 //! The commands that take more than [forwarding](super::forward).
 
-use super::Run;
+use super::{Run, bounds};
 use crate::Function::*;
 use crate::call::{Call, INVALID_ENUM, Result};
 use crate::enums::*;
@@ -8,6 +8,7 @@ use crate::{Class, Kind};
 
 impl Run<'_> {
     pub fn dispatch(&mut self, call: Call) -> Result<u64> {
+        bounds::check(call)?;
         if self.has_stale_mappings {
             self.upload_before(call);
         }
@@ -30,8 +31,10 @@ impl Run<'_> {
             // Drivers trust a binary as if they had made it, so guests are told of no format.
             GetProgramBinary | ProgramBinary | ShaderBinary => Err(INVALID_ENUM),
             GetProgramStringARB => self.get_program_string(call).map(done),
-            // The callback is never called, and the lock is only a hint.
-            DebugMessageCallback | LockArraysEXT | UnlockArraysEXT => Ok(0),
+            // The callback is never called.
+            DebugMessageCallback => Ok(0),
+            // These are only hints, and Mesa crashes on one for a texture that does not exist.
+            InvalidateTexImage | InvalidateTexSubImage | LockArraysEXT | UnlockArraysEXT => Ok(0),
 
             CopyImageSubData | GetObjectLabel | ObjectLabel => self.forward_with_any_names(call),
             BindFramebuffer => self.bind_framebuffer(call),

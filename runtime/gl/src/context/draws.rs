@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::Run;
 use super::arrays::{Layout, Slot};
+use super::{Run, bounds};
 use crate::Function::*;
 use crate::Kind;
 use crate::backend::{Argument, Profile};
@@ -74,16 +74,13 @@ impl Run<'_> {
         let (mode, kind) = (call.words[0], call.uint("type").into());
         for draw in 0..draws as usize {
             let at = |all: &Option<Vec<u32>>| all.as_ref().map_or(0, |all| all[draw] as i32 as u64);
-            match &indices {
-                None => self.draw(Call::new(DrawArrays, &[mode, at(&firsts), at(&counts)])),
-                Some(indices) => {
-                    let words = [mode, at(&counts), kind, indices[draw], at(&bases)];
-                    self.draw(match bases {
-                        None => Call::new(DrawElements, &words[..4]),
-                        Some(_) => Call::new(DrawElementsBaseVertex, &words),
-                    })
-                }
-            }?;
+            let elements = |indices: &[u64]| [mode, at(&counts), kind, indices[draw], at(&bases)];
+            let (function, words) = match (&indices, &bases) {
+                (None, _) => (DrawArrays, &[mode, at(&firsts), at(&counts)][..]),
+                (Some(indices), None) => (DrawElements, &elements(indices)[..4]),
+                (Some(indices), Some(_)) => (DrawElementsBaseVertex, &elements(indices)[..]),
+            };
+            self.dispatch(Call::new(function, words))?;
         }
         Ok(())
     }
@@ -123,7 +120,7 @@ impl Run<'_> {
         if arrays.is_empty() || vertices.is_empty() {
             return Ok(());
         }
-        let instances = call.count("instancecount", call.count("primcount", 1)?)?;
+        let instances = bounds::instances(call)?;
         let first_instance = u64::from(call.uint("baseinstance"));
         let mut failures = Vec::new();
         for &(slot, layout, divisor) in &arrays {

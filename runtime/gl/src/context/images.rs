@@ -96,6 +96,8 @@ impl<'a> Run<'a> {
     }
 
     pub fn pack(&mut self, call: Call, address: u64) -> Result<Argument<'a>> {
+        // Mesa's OpenGL ES crashes on a format that does not exist.
+        bits_in(call)?;
         self.room(address, |run| match call.get("bufSize") {
             Some(_) => call.count("bufSize", 0),
             None => run.image_length(call, extent(call)?, &PACK),
@@ -150,12 +152,13 @@ impl<'a> Run<'a> {
                 self.confirm(name, value)?;
             }
         }
-        let bits = match call.get("format") {
-            Some(format) => pixel_bits(format as u32, call.uint("type"))?,
-            None => 1,
-        };
-        Ok(span(extent, bits, store))
+        Ok(span(extent, bits_in(call)?, store))
     }
+}
+
+/// The bits in one of the call's pixels. With no format, it has a bitmap.
+fn bits_in(call: Call) -> Result<u64> {
+    call.get("format").map_or(Ok(1), |format| pixel_bits(format as u32, call.uint("type")))
 }
 
 fn extent(call: Call) -> Result<Extent> {

@@ -1,6 +1,7 @@
 //! A guest's context: the driver's, and the state that decoding its calls takes.
 
 mod arrays;
+mod bounds;
 mod buffers;
 mod dispatch;
 mod draws;

@@ -53,7 +53,9 @@ int main(int count, char **arguments) {
     munmap(glMapBuffer(GL_ARRAY_BUFFER, GL_WRITE_ONLY), PAGE);
     RAISES(INVALID_OPERATION, glUnmapBuffer(GL_ARRAY_BUFFER));
     glVertexAttribPointer(0, 2, GL_FLOAT, GL_FALSE, 0, NULL);
-    RAISES(INVALID_OPERATION, glDrawArrays(GL_POINTS, 0, INT32_MAX));
+    RAISES(INVALID_OPERATION, glDrawArrays(GL_POINTS, 0, 1 << 24));
+    RAISES(OUT_OF_MEMORY, glDrawArraysInstanced(GL_POINTS, 0, 8, INT32_MAX));
+    RAISES(INVALID_OPERATION, glBindTextures(-1, 2, NULL));
     glBindBuffer(GL_ELEMENT_ARRAY_BUFFER, 1);
     RAISES(INVALID_OPERATION, glDrawElements(GL_POINTS, 1, GL_UNSIGNED_BYTE, far));
     glNewList(1, GL_COMPILE);
