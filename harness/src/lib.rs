@@ -25,11 +25,12 @@ mod source;
 mod timeline;
 
 pub use gex_stage::Scenario;
+pub use gex_stage::scenario::Action;
 use gex_stage::{peer, scenario};
 pub use outcome::{Outcome, Picture, Reached, Verdict};
 pub use performance::Performance;
 pub use project::Project;
-pub use recording::Recording;
+pub use recording::{Commands, Controls, Recording};
 pub use run::{Case, Check, PLAY_COMMAND, Runner, table};
 pub use snapshot::{Pending, is_expected_panic, stale_snapshots};
 pub use timeline::Ending;

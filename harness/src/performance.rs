@@ -49,8 +49,8 @@ impl Performance {
 
         let (limit, overtime) =
             (Duration::from_secs(scenario.time_limit.get()), scenario.overtime());
-        let stage = Stage::new(scenario, records, prompter)?;
-        thread::scope(|scope| {
+        let stage = Stage::new(scenario, records.clone(), prompter)?;
+        let ending = thread::scope(|scope| {
             let (_running, ended) = mpsc::channel::<()>();
             scope.spawn(move || {
                 if ended.recv_timeout(limit) == Err(mpsc::RecvTimeoutError::Timeout) {
@@ -58,6 +58,7 @@ impl Performance {
                 }
             });
             stage.play(kernel)
-        })
+        });
+        records.seal().and(ending)
     }
 }

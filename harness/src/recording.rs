@@ -1,36 +1,39 @@
-//! Turning play into an input script. The game stands still at a frame while commands are read,
+//! Turning play into an input script. The game gets input only while it stands still at a frame,
 //! so the script replays to the very same frames.
 
 use std::fs::File;
 use std::io::{BufRead, Write};
 use std::num::{NonZeroU32, NonZeroU64};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use gex_display::Frame;
 use gex_stage::{Image, Prompter};
 
-use crate::scenario::{Anchor, Moment, Offset, TimedInput};
+use crate::scenario::{Action, Anchor, Moment, Offset, TimedInput};
 use crate::{Performance, Project, Scenario, files};
 
-const HELP: &str = "Give input such as `tap Enter`, `wait FRAMES` to go on, `look` to save the frame, \
-                    and `quit` to end.";
+/// What a person plays with.
+pub trait Controls: Send {
+    /// Says what is done at a frame, which comes at the guest's time `now`. `folder` is the run's.
+    fn at_frame(&mut self, now: Duration, frame: &Frame, folder: &Path) -> Result<Vec<Action>>;
+    fn is_over(&self) -> bool;
+}
 
 pub struct Recording {
-    commands: Box<dyn BufRead + Send>,
+    controls: Box<dyn Controls>,
     script: File,
-    /// Takes the frames that are looked at.
     folder: PathBuf,
-    /// The frame at which commands are read next. Absent after the last.
-    resume_at: Option<u64>,
 }
 
 impl Recording {
-    /// Sets up a performance in which `commands` take the place of the scenario's input and checks.
+    /// Sets up a performance in which `controls` take the place of the scenario's input and checks.
     /// Returns it with the path of the script, which must not exist unless it is to be replaced.
     pub fn prepare(
         project: &Project,
         mut scenario: Scenario,
-        commands: Box<dyn BufRead + Send>,
+        controls: Box<dyn Controls>,
         replace: bool,
     ) -> Result<(Performance, PathBuf)> {
         let path = scenario.folder().join(scenario.input_file_name());
@@ -46,32 +49,60 @@ impl Recording {
         let mut performance = Performance::new(project, scenario, None, Some(folder.clone()))?;
         let script =
             File::create(&path).with_context(|| format!("cannot write {}", path.display()))?;
-        performance.prompter =
-            Some(Box::new(Self { commands, script, folder, resume_at: Some(1) }));
-        eprintln!("{HELP}");
+        performance.prompter = Some(Box::new(Self { controls, script, folder }));
         Ok((performance, path))
     }
 }
 
 impl Prompter for Recording {
     fn is_over(&self) -> bool {
+        self.controls.is_over()
+    }
+
+    fn at_frame(&mut self, now: Duration, frame: &Frame) -> Result<Vec<TimedInput>> {
+        let at = Moment { anchor: Anchor::Start, offset: Some(Offset::Frames(frame.number)) };
+        let actions = self.controls.at_frame(now, frame, &self.folder)?;
+        actions.iter().try_for_each(|action| writeln!(self.script, "{at}: {}", action.text))?;
+        Ok(actions.into_iter().map(|action| TimedInput { at: at.clone(), action }).collect())
+    }
+}
+
+const HELP: &str = "Give input such as `tap Enter`, `wait FRAMES` to go on, `look` to save the frame, \
+                    and `quit` to end.";
+
+/// Play by lines of text.
+pub struct Commands {
+    lines: Box<dyn BufRead + Send>,
+    /// The frame at which they are read next. Absent after the last.
+    resume_at: Option<u64>,
+}
+
+impl Commands {
+    pub fn new(lines: Box<dyn BufRead + Send>) -> Self {
+        Self { lines, resume_at: Some(1) }
+    }
+}
+
+impl Controls for Commands {
+    fn is_over(&self) -> bool {
         self.resume_at.is_none()
     }
 
-    /// Reads commands, if the game is to stand still here, and returns the input among them.
-    fn at_frame(&mut self, number: u64, image: &Image) -> Result<Vec<TimedInput>> {
-        let at = Moment { anchor: Anchor::Start, offset: Some(Offset::Frames(number)) };
-        let mut inputs = Vec::new();
+    fn at_frame(&mut self, _: Duration, frame: &Frame, folder: &Path) -> Result<Vec<Action>> {
+        let (number, mut actions) = (frame.number, Vec::new());
+        if number == 1 {
+            eprintln!("{HELP}");
+        }
         while self.resume_at == Some(number) {
-            eprint!("{at}> ");
+            eprint!("frame {number}> ");
             let mut line = String::new();
-            let is_at_end = self.commands.read_line(&mut line)? == 0;
+            let is_at_end = self.lines.read_line(&mut line)? == 0;
             let line = line.trim_start_matches('\u{feff}').trim();
             match line.to_lowercase().split_whitespace().collect::<Vec<_>>()[..] {
                 [] if !is_at_end => {}
                 [] | ["quit"] => self.resume_at = None,
                 ["look"] => {
-                    let file = self.folder.join(format!("frame-{number}.png"));
+                    let (file, image) = (folder.join(format!("frame-{number}.png")), Image::of(frame));
                     files::write_whole(&file, &image.to_png()?)?;
                     eprintln!("{} has hash {}", file.display(), image.hash());
                 }
@@ -79,14 +110,11 @@ impl Prompter for Recording {
                     self.resume_at = Some(number + u64::from(count.get()));
                 }
                 _ => match line.parse() {
-                    Ok(action) => {
-                        writeln!(self.script, "{at}: {line}")?;
-                        inputs.push(TimedInput { at: at.clone(), action });
-                    }
+                    Ok(action) => actions.push(action),
                     Err(error) => eprintln!("{error}\n{HELP}"),
                 },
             }
         }
-        Ok(inputs)
+        Ok(actions)
     }
 }

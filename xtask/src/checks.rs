@@ -13,8 +13,8 @@ use gex_toolchain::{Layout, rust};
 pub const STEPS: [&str; 1] = [BIOME];
 
 /// The crates under `runtime/` that have to work in a web page too.
-const HOST_INDEPENDENT: [&str; 7] =
-    ["flow", "x86", "kernel", "display", "gl", "provider", "machine"];
+const HOST_INDEPENDENT: [&str; 8] =
+    ["flow", "x86", "kernel", "display", "gl", "sound", "provider", "machine"];
 
 /// These build for wasm64, and then fail when they run.
 const HOST_MODULES: [&str; 3] = ["fs", "time", "thread"];

@@ -54,6 +54,7 @@ impl Performance {
                 _ => {}
             }
         }
+        self.records.seal()?;
         let home = self.scenario.home_seed().map(|seed| (HOME.into(), seed));
         let folders: Vec<_> = self.folders.into_iter().chain(home).collect();
         profiler.map_or(Ok(()), |it| it.save(&mut chromium, &folders, &*self.records))

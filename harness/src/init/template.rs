@@ -58,8 +58,7 @@ impl Draft<'_> {
             None => String::new(),
         };
         writeln!(yaml, "command: [{}{arguments}]", json!(in_guest(&game.program)))?;
-        yaml += "environment:\n  SDL_AUDIODRIVER: dummy\n  SDL_RENDER_DRIVER: software\n";
-        yaml += "  SDL_FRAMEBUFFER_ACCELERATION: 0\n";
+        yaml += "environment:\n  SDL_RENDER_DRIVER: software\n  SDL_FRAMEBUFFER_ACCELERATION: 0\n";
         if !game.library_folders.is_empty() {
             let folders: Vec<_> =
                 game.library_folders.iter().map(|folder| in_guest(folder)).collect();

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use gex_stage::{FILM_FOLDER, Records};
+use gex_stage::{FILM_FOLDER, Records, SOUND_FILE, wav_header};
 
 use crate::files;
 
@@ -19,6 +19,14 @@ impl RunFolder {
 
     pub fn path(&self) -> &Path {
         &self.0
+    }
+
+    /// Puts its length into the sound file, which was written as a stream.
+    pub fn seal(&self) -> Result<()> {
+        let Ok(mut file) = File::options().write(true).open(self.0.join(SOUND_FILE)) else {
+            return Ok(());
+        };
+        Ok(file.write_all(&wav_header(Some(file.metadata()?.len())))?)
     }
 
     fn file(&self, name: &str) -> Result<PathBuf> {

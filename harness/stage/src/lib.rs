@@ -10,7 +10,7 @@ mod play;
 pub mod scenario;
 
 pub use image::Image;
-pub use play::{FILM_FOLDER, Prompter, Records, Stage};
+pub use play::{FILM_FOLDER, Prompter, Records, SOUND_FILE, Stage, wav_header};
 pub use scenario::Scenario;
 
 /// The hash that snapshots use.

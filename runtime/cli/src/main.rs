@@ -13,6 +13,7 @@ mod scan;
 mod scenario;
 mod serve;
 mod setup;
+mod window;
 
 use clap::{CommandFactory, Parser};
 use std::process::ExitCode;
@@ -35,7 +36,7 @@ enum Command {
     Review(scenario::Review),
     /// Repeat a run from its folder, or say which of its inputs differs
     Replay(scenario::Replay),
-    /// Play a scenario's game by commands on standard input, and keep them as its input script
+    /// Play a scenario's game, in a window or by commands, and keep that as its input script
     Record(scenario::Record),
     /// Play a scenario, and compile all the code that it ran, for later runs and for the page
     Precompile(scenario::Precompile),

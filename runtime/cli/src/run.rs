@@ -1,13 +1,14 @@
 //! `gex run` and `gex mono`.
 
 use crate::runtime::{Mono, Runtime};
+use crate::window::Seat;
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use gex_display::{Frame, Input};
 use gex_kernel::{Access, Config, Exit, Kernel, Program};
-use gex_machine::{Screen, Viewer};
+use gex_machine::{PulseAudio, Screen, Viewer};
 use gex_native::Booted;
-use gex_native::host::{self, HostDirectory};
+use gex_native::host::{self, HostDirectory, Loudspeaker};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
@@ -38,6 +39,9 @@ pub struct Invocation {
     /// Give the guest the host's network, instead of a loopback of its own
     #[arg(long, value_enum, value_name = "WHOSE", conflicts_with = "seed")]
     net: Option<Net>,
+    /// Show the game in a window, and give it the keyboard and the mouse
+    #[arg(long)]
+    window: bool,
     /// Say afterwards where the time went, and write a map for `perf`
     #[arg(long)]
     profile: bool,
@@ -82,7 +86,7 @@ pub fn parse_variable(text: &str) -> Result<(String, String)> {
 }
 
 pub fn program(mut invocation: Invocation) -> Result<ExitCode> {
-    let (booted, program) = invocation.prepare()?;
+    let (booted, program, _loudspeaker) = invocation.prepare()?;
     let kernel = &booted.kernel;
     if let Err(error) = kernel.start(&program) {
         eprintln!("gex: {error}");
@@ -99,7 +103,7 @@ const MONO_LAUNCHER: &str = "/gex/mono/bin/mono";
 pub fn managed(mut invocation: Invocation) -> Result<ExitCode> {
     ensure!(invocation.runtime.mono == Mono::Wasm, "`gex mono` has no guest Mono to run");
     invocation.command.insert(0, MONO_LAUNCHER.into());
-    let (booted, program) = invocation.prepare()?;
+    let (booted, program, _loudspeaker) = invocation.prepare()?;
     let kernel = &booted.kernel;
     // The launcher brings in the guest's libc. A root that has none runs the provider alone.
     kernel.start(&program).or_else(|_| kernel.start_bare(&program))?;
@@ -117,7 +121,8 @@ fn finish(booted: &Booted, runtime: &Runtime) -> Result<ExitCode> {
 }
 
 impl Invocation {
-    fn prepare(&mut self) -> Result<(Booted, Program)> {
+    fn prepare(&mut self) -> Result<(Booted, Program, Option<Loudspeaker>)> {
+        let seat = self.window.then(Seat::open).transpose()?;
         (self.runtime.profile, self.runtime.precompile) = (self.profile, self.precompile);
         let booted = self.runtime.boot(Config { seed: self.seed, ..host::config() })?;
         let kernel = &booted.kernel;
@@ -129,7 +134,15 @@ impl Invocation {
         if self.seed.is_none() {
             host::pass_signals_to(kernel).context("cannot catch signals for the guest")?;
         }
-        Screen::attach(kernel, gex_display::Config::default(), Box::new(Unwatched));
+        match seat {
+            Some(seat) if self.seed.is_some() => seat.show_seeded(kernel),
+            Some(seat) => seat.show_live(kernel),
+            None => drop(Screen::attach(kernel, Default::default(), Box::new(Unwatched))),
+        }
+        PulseAudio::attach(kernel);
+        // Only a window holds a seeded run to the real clock.
+        let is_in_time = self.seed.is_none() || self.window;
+        let loudspeaker = is_in_time.then(|| Loudspeaker::attach(kernel, warn));
 
         let mut environment = BTreeMap::<OsString, OsString>::new();
         let directory = match &self.root {
@@ -141,6 +154,7 @@ impl Invocation {
             }
             None => {
                 environment.extend(std::env::vars_os());
+                environment.insert("PULSE_SERVER".into(), PulseAudio::SERVER.into());
                 host::mount_default_view(kernel)
                     .context("cannot show the guest the host's files")?
             }
@@ -155,7 +169,8 @@ impl Invocation {
             |(name, value): (OsString, OsString)| [name.into_vec(), value.into_vec()].join(&b'=');
         let environment = environment.into_iter().map(entry).collect();
         let arguments: Vec<_> = self.command.drain(..).map(OsString::into_vec).collect();
-        Ok((booted, Program { path: arguments[0].clone(), arguments, environment, directory }))
+        let program = Program { path: arguments[0].clone(), arguments, environment, directory };
+        Ok((booted, program, loudspeaker))
     }
 }
 
@@ -164,6 +179,10 @@ fn mount(kernel: &Kernel, host: &Path, guest: &str, access: Access) -> Result<()
         HostDirectory::open(host).with_context(|| format!("cannot open {}", host.display()))?;
     kernel.mount(guest.as_bytes(), directory, access);
     Ok(())
+}
+
+pub fn warn(message: &str) {
+    eprintln!("gex: {message}");
 }
 
 /// A screen that nobody looks at.
@@ -175,7 +194,7 @@ impl Viewer for Unwatched {
     }
 
     fn warn(&mut self, message: &str) {
-        eprintln!("gex: {message}");
+        warn(message);
     }
 
     fn wants_pixels(&self) -> bool {

@@ -12,12 +12,14 @@ use std::{env, fs, panic, thread};
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::{Args, Parser, ValueEnum};
 use gex_harness::{
-    Case, Check, Ending, Outcome, Pending, Performance, Project, Recording, Runner, Scenario,
+    Case, Check, Commands, Controls, Ending, Outcome, Pending, Performance, Project, Recording, Runner, Scenario,
     Verdict,
 };
-use gex_native::host::HostDirectory;
+use gex_native::host::{HostDirectory, Loudspeaker};
 
+use crate::run::warn;
 use crate::runtime::Runtime;
+use crate::window::Seat;
 
 #[derive(Args)]
 pub struct Test {
@@ -262,20 +264,30 @@ pub struct Record {
     /// Write over the scenario's input script
     #[arg(long)]
     replace: bool,
+    /// Play in a window, instead of by commands on standard input
+    #[arg(long)]
+    window: bool,
     #[command(flatten)]
     runtime: Runtime,
 }
 
-pub fn record(Record { scenario: filter, replace, runtime }: Record) -> Result<ExitCode> {
+pub fn record(Record { scenario: filter, replace, window, runtime }: Record) -> Result<ExitCode> {
     let project = current_project()?;
     let scenario = load_one(&project, &filter)?;
     // The game gets an empty input, as it does when the script is played.
     let commands = fs::File::from(io::stdin().as_fd().try_clone_to_owned()?);
     rustix::stdio::dup2_stdin(fs::File::open("/dev/null")?)?;
 
-    let (performance, script) =
-        Recording::prepare(&project, scenario, Box::new(BufReader::new(commands)), replace)?;
-    let ending = perform(performance, &runtime)?;
+    let booted = runtime.boot(scenario.config())?;
+    let kernel = &booted.kernel;
+    let controls: Box<dyn Controls> = match window {
+        true => Box::new(Seat::open()?.paced(kernel)),
+        false => Box::new(Commands::new(Box::new(BufReader::new(commands)))),
+    };
+    let _loudspeaker = window.then(|| Loudspeaker::attach(kernel, warn));
+    let (performance, script) = Recording::prepare(&project, scenario, controls, replace)?;
+    let ending = performance.play(kernel, HostDirectory::open)?;
+    runtime.conclude(&booted)?;
     eprintln!("\nThe input is in {}.", script.display());
     ensure!(!matches!(ending, Ending::Failed(_)), "the run ended because {ending}");
     Ok(ExitCode::SUCCESS)

@@ -13,8 +13,8 @@ pub struct Frame<'a> {
     pub height: u16,
     /// A client has grabbed the pointer, as a game does to steer by the mouse.
     pub holds_pointer: bool,
-    windows: &'a Windows,
-    window: WindowId,
+    pub(crate) windows: &'a Windows,
+    pub(crate) window: WindowId,
 }
 
 impl<'a> Frame<'a> {

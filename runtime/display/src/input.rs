@@ -35,6 +35,9 @@ pub enum Input {
         right: i8,
         down: i8,
     },
+    /// Drags the corner of the window that has the keyboard.
+    Resize {
+ width: u16, height: u16 },
     /// Asks the window that has the keyboard to close.
     Close,
 }
@@ -44,6 +47,12 @@ pub enum Button {
     Left = 1,
     Middle = 2,
     Right = 3,
+}
+
+impl Button {
+    pub fn name(self) -> &'static str {
+        ["left", "middle", "right"][self as usize - 1]
+    }
 }
 
 impl FromStr for Button {
@@ -132,6 +141,7 @@ impl Server {
                     }
                 }
             }
+            Input::Resize { width, height } => self.resize_for_player(active, width, height),
             Input::Close => self.ask_to_close(active),
         }
     }

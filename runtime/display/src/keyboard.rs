@@ -98,6 +98,23 @@ const LOCKING_KEYS: [Keycode; 2] = [66, 77];
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Key(pub(crate) Keycode);
 
+impl Key {
+    /// The key that X.Org and Xwayland give this code, if the keyboard has it.
+    pub fn from_code(code: Keycode) -> Option<Self> {
+        (keysyms(code)[0] != 0).then_some(Self(code))
+    }
+}
+
+/// Its name, which parses to it.
+impl fmt::Display for Key {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match NAMED_KEYS.iter().find(|key| key.1 == self.0) {
+            Some((name, ..)) => formatter.write_str(name),
+            None => char::from(keysyms(self.0)[0] as u8).fmt(formatter),
+        }
+    }
+}
+
 /// A name that is no key's, or no button's.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct UnknownName {

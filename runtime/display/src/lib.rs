@@ -30,9 +30,11 @@ mod setup;
 mod surface;
 mod swap;
 mod window;
+mod wishes;
 
 pub use client::ClientId;
 pub use frame::Frame;
 pub use input::{Button, Input};
 pub use keyboard::{Key, UnknownName};
 pub use server::{Config, Notice, Server, SharedMemory};
+pub use wishes::Wishes;

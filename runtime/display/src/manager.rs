@@ -8,7 +8,7 @@ use crate::atoms::{
     _NET_WM_STATE, _NET_WM_STATE_FULLSCREEN, UTF8_STRING, WM_DELETE_WINDOW, WM_PROTOCOLS, WM_STATE,
 };
 use crate::error::Result;
-use crate::geometry::Point;
+use crate::geometry::{Point, Rect};
 use crate::server::Server;
 use crate::setup::{MANAGER_WINDOW, ROOT};
 use crate::window::WindowId;
@@ -126,6 +126,24 @@ impl Server {
             _ => {}
         }
         Ok(())
+    }
+
+    /// Gives a window the nearest size that its client allows and the screen holds.
+    pub(crate) fn resize_for_player(&mut self, id: WindowId, width: u16, height: u16) {
+        let (window, screen) = (&self.windows[id], self.windows[ROOT].area);
+        if !self.is_managed(id) || window.windowed_area.is_some() {
+            return;
+        }
+        let [least, most] = window.size_limits();
+        let width = width.min(most[0]).min(screen.width).max(least[0]);
+        let height = height.min(most[1]).min(screen.height).max(least[1]);
+        // The pointer cannot reach what is off the screen.
+        let corners = Rect::new(0, 0, screen.width.saturating_sub(width) + 1, screen.height.saturating_sub(height) + 1);
+        let area = Rect::new(0, 0, width, height).at(corners.nearest(window.area.origin));
+        // With the budget spent, it keeps its size.
+        if area.at(window.area.origin) != window.area && self.place_window(id, area).is_ok() {
+            self.windows[id].is_sized_by_player = true;
+        }
     }
 
     /// Does what a click on the window's close button would, if the window takes such requests.

@@ -59,10 +59,10 @@ pub(crate) enum Resource {
     Pixmap(Surface),
     Gc(Gc),
     Segment { id: u32, read_only: bool },
-    // One visual, one font and no drawn cursor leave these with nothing to remember.
+    Cursor { is_blank: bool },
+    // One visual and one font leave these with nothing to remember.
     Colormap,
     Font,
-    Cursor,
 }
 
 pub struct Server {

@@ -37,6 +37,9 @@ pub struct Window {
     pub override_redirect: bool,
     /// Where it goes back to when it stops filling the screen.
     pub windowed_area: Option<Rect>,
+    /// The player chose its size, and its client has not asked for another since.
+    pub is_sized_by_player: bool,
+    pub hides_pointer: bool,
     pub listeners: BTreeMap<ClientId, EventMask>,
     pub do_not_propagate: EventMask,
     pub properties: BTreeMap<Atom, Property>,
@@ -69,6 +72,8 @@ impl Window {
             mapped: false,
             override_redirect: false,
             windowed_area: None,
+            is_sized_by_player: false,
+            hides_pointer: false,
             listeners: BTreeMap::new(),
             do_not_propagate: EventMask::NO_EVENT,
             properties: BTreeMap::new(),

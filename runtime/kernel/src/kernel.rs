@@ -22,6 +22,7 @@ use crate::terminal::{PseudoTerminals, Tty};
 use crate::time::Clocks;
 use crate::{
     Embedder, Endpoint, Errno, Exit, Host, HostNetwork, LoadError, Parker, Service, Signal,
+    SoundCard,
 };
 
 /// The settings of a run.
@@ -120,6 +121,7 @@ pub(crate) struct System {
     pub locks: Arc<FileLocks>,
     pub named_pipes: NamedPipes,
     pub network: Network,
+    pub sound_card: SoundCard,
     pub segments: Segments,
     pub shared_files: SharedFiles,
     pub futexes: Futexes,
@@ -156,6 +158,7 @@ impl Kernel {
             locks: Arc::default(),
             named_pipes: NamedPipes::default(),
             network: Network::default(),
+            sound_card: SoundCard::new(clocks.clone()),
             segments: Segments::default(),
             shared_files: SharedFiles::default(),
             futexes: Futexes::default(),
@@ -291,6 +294,15 @@ impl Kernel {
     /// The guest's `CLOCK_MONOTONIC`.
     pub fn monotonic(&self) -> Duration {
         self.0.clocks.monotonic()
+    }
+
+    /// The guest's `CLOCK_REALTIME`.
+    pub fn realtime(&self) -> Duration {
+        self.0.clocks.realtime()
+    }
+
+    pub fn sound_card(&self) -> SoundCard {
+        self.0.sound_card.clone()
     }
 
     /// The size of a System V shared memory segment, if there is one with that id.

@@ -29,6 +29,7 @@
 //! 2. An open file's position, then the lock on appending; an epoll set; a socket's state.
 //! 3. The System V segments, the futexes, the pseudo-terminals.
 //! 4. The process table, then one process's threads, timers, descriptors or signal actions.
+//!    Then a connection's reminder, an ALSA stream, the mixer and its speakers.
 //! 5. An address space's map.
 //! 6. A shared file's pages, a directory's entries, then a file's contents; a pseudo-terminal's line,
 //!    then a channel; pending signals.
@@ -52,6 +53,7 @@ mod process;
 mod random;
 mod scheduler;
 mod signal;
+mod sound;
 mod sync;
 mod syscall;
 mod task;
@@ -71,6 +73,7 @@ pub use loader::LoadError;
 pub use memory::{MEMORY_SIZE, MappedFile, MappingInfo, PAGE_SIZE, PROGRAM_BASE, Protection};
 pub use net::{Connection, Endpoint, HostNetwork, HostSocket, Service, Session, Switch};
 pub use signal::Signal;
+pub use sound::SoundCard;
 pub use syscall::support_table;
 pub use task::{Ended, NewTask, Task};
 pub use terminal::TerminalSettings;

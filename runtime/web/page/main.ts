@@ -4,6 +4,7 @@ import { Crew } from "./crew.js";
 import { Home } from "./home.js";
 import { listen } from "./input.js";
 import type { Body, Notice } from "./messages.js";
+import { Speaker } from "./speaker.js";
 import { obstacle } from "./support.js";
 import { View } from "./view.js";
 import { newMemory } from "./wasm64.js";
@@ -14,14 +15,19 @@ const RUNTIME_MEMORY = 2n << 30n;
 const view = new View();
 let crew: Crew | undefined;
 let home: Home | undefined;
+let speaker: Speaker | undefined;
 
 function hear(notice: Notice, body: Body = new Uint8Array()): void {
-  if (notice.kind !== "frame") {
+  if (notice.kind !== "frame" && notice.kind !== "sound") {
     window.gexDriver?.(JSON.stringify([notice, body.toBase64()]));
   }
   switch (notice.kind) {
     case "frame":
       view.frame(notice, body);
+      break;
+    case "sound":
+      speaker ??= new Speaker(notice.rate);
+      speaker.play(body);
       break;
     case "log":
       view.log(body);

@@ -9,6 +9,7 @@ export type Notice =
   | { kind: "report" | "trouble" | "broken"; text: string }
   | { kind: "fetched"; bytes: number }
   | FrameNotice
+  | { kind: "sound"; rate: number }
   | { kind: "write" | "append" | "remove" | "code" }
   | { kind: "content"; hash: string }
   | { kind: "home"; tree: Tree }

@@ -14,7 +14,7 @@ declare class FileReaderSync {
 }
 
 interface Window {
-  /** Present when a program drives the browser. It takes each notice but the frames, as JSON. */
+  /** Present when a program drives the browser. It takes each notice but frames and sound. */
   gexDriver?: (json: string) => void;
   /** Present when that program wants to profile Workers whose threads have ended. */
   gexKeepsWorkers?: true;

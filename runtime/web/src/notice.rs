@@ -27,6 +27,10 @@ pub enum Notice {
         height: u16,
         holds_pointer: bool,
     },
+    /// The body is the next samples, as little-endian 16-bit stereo.
+    Sound {
+        rate: u32,
+    },
     /// These three are the calls of [`gex_stage::Records`].
     Write {
         name: String,

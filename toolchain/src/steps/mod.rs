@@ -58,6 +58,8 @@ pub fn all() -> Vec<Step> {
         guest_root::step("neverball-root"),
         guest_root::step("scummvm-root"),
         guest_root::step("nix-root").on_request(),
+        guest_root::step("sound-root").on_request(),
+        unpacked::step("sound-headers").on_request(),
         unpacked::step("slm-env-3dball"),
         unpacked::step("slm-env-tennis"),
         unpacked::step("unity-2022"),

@@ -21,6 +21,7 @@ const RUST_SOURCES: [&str; 13] = [
     "runtime/kernel",
     "runtime/machine",
     "runtime/provider",
+    "runtime/sound",
     "runtime/web/Cargo.toml",
     "runtime/web/src",
     "runtime/x86",

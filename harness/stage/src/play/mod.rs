@@ -5,22 +5,25 @@ mod lines;
 mod player;
 mod service;
 mod setting;
+mod tape;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use anyhow::Result;
 use gex_display::{Frame, Input};
 use gex_gl::backend::Renderer;
 use gex_kernel::{Endpoint, Exit, Kernel, Output};
-use gex_machine::{Screen, Viewer};
+use gex_machine::{PulseAudio, Screen, Viewer};
 use once_cell::sync::OnceCell;
 
 pub use self::film::FILM_FOLDER;
 use self::player::Player;
 use self::service::PeerService;
+pub use self::tape::{SOUND_FILE, wav_header};
 use crate::event::{Ending, Event, Stream};
 use crate::scenario::{Anchor, TimedInput};
-use crate::{Image, Scenario};
+use crate::Scenario;
 
 const COMPLETE: &str = "the scenario is complete";
 
@@ -37,8 +40,8 @@ pub trait Records: Send + Sync {
 
 /// Gives input as the game goes, and decides when the run is over.
 pub trait Prompter: Send {
-    /// The game stands still until this returns.
-    fn at_frame(&mut self, number: u64, image: &Image) -> Result<Vec<TimedInput>>;
+    /// The game stands still until this returns. `now` is its time.
+    fn at_frame(&mut self, now: Duration, frame: &Frame) -> Result<Vec<TimedInput>>;
     fn is_over(&self) -> bool;
 }
 
@@ -68,6 +71,9 @@ impl Stage {
         director.screen.get_or_init(|| {
             Screen::attach(kernel, gex_display::Config::default(), Box::new(director.clone()))
         });
+        PulseAudio::attach(kernel);
+        let tape = director.lock().tape.clone();
+        kernel.sound_card().mixer().connect(Box::new(tape.clone()));
         let log = scenario.log.iter().map(|path| (Output::File(path.clone().into()), Stream::Log));
         for (output, stream) in
             log.chain([(Output::Stdout, Stream::Stdout), (Output::Stderr, Stream::Stderr)])
@@ -97,6 +103,7 @@ impl Stage {
             player.reach(&Anchor::Exit);
             player.perform(kernel, None).map(drop)
         };
+        let ending = tape.finish(kernel).map_or_else(|it| Ending::Failed(format!("{it:#}")), |()| ending);
         let ending = match ending {
             Ending::Exited(_) => after_exit(&mut player)
                 .map_or_else(|it| Ending::Failed(it.to_string()), |()| ending),

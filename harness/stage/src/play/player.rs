@@ -15,6 +15,7 @@ use twox_hash::XxHash3_64;
 
 use super::film::Film;
 use super::lines::Lines;
+use super::tape::Tape;
 use super::{Prompter, Records};
 use crate::event::{Ending, Entry, Event, Stream, TIMELINE_FILE, TIMELINE_HEADER, printable};
 use crate::scenario::{Anchor, Checkpoint, Name, Offset, Pattern, Seconds, TimedInput};
@@ -35,6 +36,7 @@ pub struct Player {
     /// The guest's time.
     pub now: Duration,
     pub prompter: Option<Box<dyn Prompter>>,
+    pub tape: Tape,
     scenario: Scenario,
     records: Arc<dyn Records>,
     film: Film,
@@ -60,6 +62,7 @@ impl Player {
         Ok(Self {
             now: Duration::ZERO,
             prompter: None,
+            tape: Tape::new(records.clone()),
             film: Film::new(),
             lines: Lines::default(),
             transcript: XxHash3_64::new(),
@@ -153,7 +156,7 @@ impl Player {
         self.film.offer(self.frames, &image, &*self.records)?;
         self.due.extend(self.by_frame.remove(&self.frames).unwrap_or_default());
         if let Some(prompter) = &mut self.prompter {
-            let inputs = prompter.at_frame(self.frames, &image)?;
+            let inputs = prompter.at_frame(self.now, frame)?;
             self.due.extend(inputs.into_iter().map(Cue::Input));
         }
         Ok(())
@@ -234,6 +237,8 @@ impl Player {
                 .with_context(|| format!("{path} could not be read"))?;
             self.records.write(&format!("files/{name}"), &contents)?;
             format!("{path}, {} bytes, hash {}", contents.len(), hash_bytes(&contents))
+        } else if checkpoint.sound {
+            format!("{at}, {}", self.tape.describe(kernel))
         } else if checkpoint.is_of_frame() {
             let image = Image::of(frame.with_context(|| format!("there was no frame at {at}"))?);
             self.records.write(&format!("{name}.png"), &image.to_png()?)?;

@@ -184,7 +184,7 @@ impl Milestone {
     }
 }
 
-/// A hash of the frame; or of a file; or, at a message or the exit, of what the peer has recorded.
+/// A hash of the frame, a file or the sound; or, at a message or the exit, of the peer's record.
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Checkpoint {
@@ -192,6 +192,9 @@ pub struct Checkpoint {
     pub at: Moment,
     /// A guest file.
     pub file: Option<String>,
+    /// Hashes all that the game has played so far.
+    #[serde(default)]
+    pub sound: bool,
     /// Compares the frame with its reference image, not by hash.
     pub tolerance: Option<Tolerance>,
     /// Areas that are not compared, each as x, y, width and height.
@@ -201,7 +204,7 @@ pub struct Checkpoint {
 
 impl Checkpoint {
     pub fn is_of_frame(&self) -> bool {
-        self.file.is_none() && !matches!(self.at.anchor, Anchor::Message(_) | Anchor::Exit)
+        self.file.is_none() && !self.sound && !matches!(self.at.anchor, Anchor::Message(_) | Anchor::Exit)
     }
 
     pub fn is_exact(&self) -> bool {

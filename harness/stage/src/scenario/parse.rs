@@ -145,7 +145,7 @@ impl Scenario {
             require(names.insert(name), &needle, &format!("two milestones are named `{name}`"))?;
         }
         let mut names = BTreeSet::new();
-        for checkpoint @ Checkpoint { name: Name(name), at, file, .. } in &self.checkpoints {
+        for checkpoint @ Checkpoint { name: Name(name), at, file, sound, .. } in &self.checkpoints {
             let needle = format!("name: {name}");
             require(names.insert(name), &needle, &format!("two checkpoints are named `{name}`"))?;
             require(
@@ -153,11 +153,12 @@ impl Scenario {
                 &needle,
                 "only a frame can have a tolerance or masks",
             )?;
-            let has_subject = checkpoint.is_of_frame() || file.is_some() || self.peer.is_some();
+            require(file.is_none() || !sound, &needle, "give either `file` or `sound`")?;
+            let has_subject = checkpoint.is_of_frame() || file.is_some() || *sound || self.peer.is_some();
             require(
                 has_subject,
                 &needle,
-                "give a `file` to hash, or a `peer` whose messages are hashed",
+                "give a `file` to hash, `sound: true`, or a `peer` whose messages are hashed",
             )?;
             require(
                 at.anchor != Anchor::Exit || self.exit.is_some(),

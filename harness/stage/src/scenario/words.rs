@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
-use std::num::NonZeroU32;
+use std::num::{NonZeroU16, NonZeroU32};
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -173,10 +173,16 @@ impl FromStr for Action {
         let number = |word: &str| {
             word.parse::<i16>().map_err(|_| anyhow!("`{word}` is not a whole number of pixels"))
         };
+        let notches = |word: &str| word.parse().map_err(|_| anyhow!("`{word}` is not from -128 to 127"));
+        let length = |word: &str| {
+            word.parse().map(NonZeroU16::get).map_err(|_| anyhow!("`{word}` is not from 1 to 65535"))
+        };
         let (verb, rest) = split(text);
         let (now, later) = match (&*verb, &rest.split_whitespace().collect::<Vec<_>>()[..]) {
             ("press", [key]) => (vec![Input::KeyDown(key.parse()?)], None),
             ("release", [key]) => (vec![Input::KeyUp(key.parse()?)], None),
+            ("press", ["button", it]) => (vec![Input::ButtonDown(it.parse()?)], None),
+            ("release", ["button", it]) => (vec![Input::ButtonUp(it.parse()?)], None),
             ("tap", [key]) => {
                 (vec![Input::KeyDown(key.parse()?)], Some(Input::KeyUp(key.parse()?)))
             }
@@ -188,19 +194,40 @@ impl FromStr for Action {
             }
             ("move", [x, y]) => (vec![Input::MoveTo { x: number(x)?, y: number(y)? }], None),
             ("move", ["by", x, y]) => (vec![Input::MoveBy { x: number(x)?, y: number(y)? }], None),
-            ("wheel", [notches]) => {
-                let down =
-                    notches.parse().map_err(|_| anyhow!("`{notches}` is not from -128 to 127"))?;
-                (vec![Input::Wheel { right: 0, down }], None)
+            ("wheel", [down]) => (vec![Input::Wheel { right: 0, down: notches(down)? }], None),
+            ("wheel", [right, down]) => {
+                (vec![Input::Wheel { right: notches(right)?, down: notches(down)? }], None)
+            }
+            ("resize", [width, height]) => {
+                (vec![Input::Resize { width: length(width)?, height: length(height)? }], None)
             }
             ("close", []) => (vec![Input::Close], None),
             _ => bail!(
                 "`{}` is not `tap KEY`, `press KEY`, `release KEY`, `type TEXT`, `click BUTTON`, \
-                 `move X Y`, `move by X Y`, `wheel NOTCHES` or `close`",
+                 `press button BUTTON`, `release button BUTTON`, `move X Y`, `move by X Y`, \
+                 `wheel NOTCHES`, `resize WIDTH HEIGHT` or `close`",
                 text.trim()
             ),
         };
         Ok(Self { text: text.trim().into(), now, later })
+    }
+}
+
+impl From<Input> for Action {
+    fn from(input: Input) -> Self {
+        let text = match input {
+            Input::KeyDown(key) => format!("press {key}"),
+            Input::KeyUp(key) => format!("release {key}"),
+            Input::ButtonDown(button) => format!("press button {}", button.name()),
+            Input::ButtonUp(button) => format!("release button {}", button.name()),
+            Input::MoveTo { x, y } => format!("move {x} {y}"),
+            Input::MoveBy { x, y } => format!("move by {x} {y}"),
+            Input::Wheel { right: 0, down } => format!("wheel {down}"),
+            Input::Wheel { right, down } => format!("wheel {right} {down}"),
+            Input::Resize { width, height } => format!("resize {width} {height}"),
+            Input::Close => "close".into(),
+        };
+        Self { text, now: vec![input], later: None }
     }
 }
 
@@ -297,6 +324,21 @@ mod tests {
             "milestone a + 0.1 s",
         ] {
             assert_eq!(text.parse::<Moment>().unwrap().to_string(), text);
+        }
+    }
+
+    #[test]
+    fn any_input_reads_back_from_its_line() {
+        let keys = (0..=255).filter_map(Key::from_code);
+        let buttons = ["left", "middle", "right"].map(|name| name.parse().unwrap());
+        let inputs = (keys.flat_map(|key| [Input::KeyDown(key), Input::KeyUp(key)]))
+            .chain(buttons.into_iter().flat_map(|it| [Input::ButtonDown(it), Input::ButtonUp(it)]))
+            .chain([Input::MoveTo { x: 3, y: -4 }, Input::MoveBy { x: -3, y: 4 }, Input::Close])
+            .chain([0, -1].map(|right| Input::Wheel { right, down: 2 }))
+            .chain([Input::Resize { width: 640, height: 400 }]);
+        for input in inputs {
+            let text = Action::from(input).text;
+            assert_eq!(text.parse::<Action>().unwrap().now, [input], "{text}");
         }
     }
 

@@ -7,7 +7,7 @@ use crate::error::{Error, Result, require};
 use crate::geometry::Point;
 use crate::input::{Grab, Seat};
 use crate::keyboard::{self, KEYCODES, MODIFIER_KEYS};
-use crate::server::Server;
+use crate::server::{Resource, Server};
 use crate::setup::ROOT;
 use crate::window::WindowId;
 
@@ -91,6 +91,15 @@ impl Server {
             self.move_pointer(origin + Point::new(request.dst_x, request.dst_y));
         }
         Ok(())
+    }
+
+    /// No cursor is drawn, but one with an empty mask is how a game hides the pointer.
+    pub(super) fn create_cursor(&mut self, request: &CreateCursorRequest) -> Result {
+        let is_blank = self.surface(request.mask).is_ok_and(|mask| {
+            let area = mask.bounds();
+            area.rows().all(|y| mask.span(y, area.columns()).iter().all(|pixel| *pixel == 0))
+        });
+        self.add_resource(request.cid, Resource::Cursor { is_blank })
     }
 
     pub(super) fn set_input_focus(&mut self, focus: WindowId) -> Result {

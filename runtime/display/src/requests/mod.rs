@@ -123,8 +123,8 @@ impl Server {
             // A true-colour visual has no cells to write.
             AllocColorCells(_) | AllocColorPlanes(_) => Err(Error::Alloc),
 
-            CreateCursor(r) => self.add_resource(r.cid, Resource::Cursor),
-            CreateGlyphCursor(r) => self.add_resource(r.cid, Resource::Cursor),
+            CreateCursor(r) => self.create_cursor(&r),
+            CreateGlyphCursor(r) => self.add_resource(r.cid, Resource::Cursor { is_blank: false }),
             QueryBestSize(r) => {
                 self.reply(QueryBestSizeReply { width: r.width, height: r.height, ..default() })
             }

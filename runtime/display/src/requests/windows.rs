@@ -5,7 +5,7 @@ use x11rb_protocol::protocol::xproto::*;
 use super::default;
 use crate::error::{Error, Result, require};
 use crate::geometry::{Point, Rect};
-use crate::server::Server;
+use crate::server::{Resource, Server};
 use crate::setup::{COLORMAP, DEPTH, MANAGER_WINDOW, ROOT, VISUAL};
 use crate::surface::Surface;
 use crate::window::{Background, Window, WindowId};
@@ -72,7 +72,10 @@ impl Server {
             (None, Some(pixmap)) => Some(Background::Tile(self.snapshot(pixmap)?)),
             (None, None) => None,
         };
+        let is_blank = |id| matches!(self.resource(id), Some(Resource::Cursor { is_blank: true }));
+        let hides_pointer = values.cursor.map(is_blank);
         let window = &mut self.windows[id];
+        window.hides_pointer = hides_pointer.unwrap_or(window.hides_pointer);
         if let Some(background) = background {
             window.background = background;
         }
@@ -245,6 +248,7 @@ impl Server {
         );
         require(area.area() > 0, Error::Value(0))?;
         window.border_width = values.border_width.map_or(window.border_width, |width| width as u16);
+        window.is_sized_by_player &= area.at(old.origin) == old;
         // A window that fills the screen takes its new place when it stops.
         let area = match &mut window.windowed_area {
             Some(later) => {

@@ -1,5 +1,6 @@
 //! A one-way queue of bytes or messages: a pipe, or one direction of a socket.
 
+use core::time::Duration;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
@@ -36,7 +37,11 @@ pub struct Channel {
     state: Mutex<State>,
     readable: WaitQueue,
     writable: WaitQueue,
+    reminder: Mutex<Option<Reminder>>,
 }
+
+/// A writer that is to be called once a reader looks at the channel at that moment, or after it.
+pub type Reminder = (Duration, Box<dyn FnOnce() + Send>);
 
 #[derive(Default)]
 struct State {
@@ -49,8 +54,8 @@ struct State {
 
 impl Channel {
     pub fn new(framing: Framing, capacity: usize) -> Arc<Self> {
-        let (state, readable, writable) = Default::default();
-        Arc::new(Self { framing, capacity, state, readable, writable })
+        let (state, readable, writable, reminder) = Default::default();
+        Arc::new(Self { framing, capacity, state, readable, writable, reminder })
     }
 
     pub fn unread(&self) -> usize {
@@ -70,9 +75,23 @@ impl Channel {
         self.set_closed(true);
     }
 
+    pub fn set_reminder(&self, reminder: Reminder) {
+        let moment = reminder.0;
+        if self.reminder.replace(Some(reminder)).is_none_or(|(old, _)| moment < old) {
+            self.readable.wake_all();
+        }
+    }
+
+    fn watch_reading(&self, waiter: &mut Waiter) {
+        let due = self.reminder.lock().take_if(|(moment, _)| *moment <= waiter.task.now());
+        due.into_iter().for_each(|(_, writer)| writer());
+        waiter.watch(&self.readable);
+        waiter.wake_at(self.reminder.lock().as_ref().map(|(moment, _)| *moment));
+    }
+
     /// `IN` if there is something to read, and `PEER_CLOSED` if no more will come.
     pub fn poll_reading(&self, waiter: &mut Waiter) -> Events {
-        waiter.watch(&self.readable);
+        self.watch_reading(waiter);
         let state = self.state.lock();
         Events::IN.only_if(!state.packets.is_empty()) | Events::PEER_CLOSED.only_if(state.is_closed)
     }
@@ -152,7 +171,7 @@ impl Channel {
             return Ok(Packet::default());
         }
         patience.retry(task, |waiter| {
-            waiter.watch(&self.readable);
+            self.watch_reading(waiter);
             let mut state = self.state.lock();
             let Some(first) = state.packets.front() else {
                 return ensure(state.is_closed, Errno::EAGAIN).map(|()| Packet::default());

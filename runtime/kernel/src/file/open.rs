@@ -9,7 +9,7 @@ use super::{
 };
 use crate::errno::{Result, ensure};
 use crate::fs::{Entry, Follow, Kind, Walk};
-use crate::{Errno, Output, Task, terminal};
+use crate::{Errno, Output, Task, sound, terminal};
 
 /// A file opened with `O_PATH`, which can only be named.
 pub(super) struct PathOnly(pub Entry);
@@ -78,6 +78,9 @@ pub fn open(
                 (Kind::CharacterDevice, _) if metadata.is_own() => {
                     let ops = match Device::numbered(metadata.represents) {
                         Some(device) => Box::new(device),
+                        None if sound::owns(metadata.represents) => {
+                            sound::open(task, metadata.represents)?
+                        }
                         None => super::driver::open(task, metadata.represents)
                             .unwrap_or_else(|| terminal::open(task, metadata.represents, flags))?,
                     };

@@ -158,7 +158,7 @@ impl FileOps for Stdio {
         self.contents.as_ref()?.metadata()
     }
 
-    fn ioctl(&self, task: &Task, request: u32, argument: Address) -> Result<()> {
+    fn ioctl(&self, task: &Task, _: &OpenFile, request: u32, argument: Address) -> Result<()> {
         self.terminal.as_ref().ok_or(Errno::ENOTTY)?.ioctl(task, request, argument)
     }
 }

@@ -57,6 +57,7 @@ impl FileSystem {
             ("/dev", tree(devices.clone(), false)),
             ("/dev/pts", tree(terminals.clone(), false)),
             ("/dev/shm", tree(MemoryDirectory::root(&storage, None), true)),
+            ("/dev/snd", tree(system::sound_devices(&storage), false)),
             ("/proc", Mount::Proc),
             ("/sys", tree(system::hardware(&storage, config.processors), false)),
         ];

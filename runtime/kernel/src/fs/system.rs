@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{Directory, MemoryDirectory, Storage};
 use crate::errno::Result;
 use crate::file::Device;
+use crate::sound;
 use crate::terminal::{CONTROLLING, MULTIPLEXER};
 
 /// The memory that the guest is told its machine has.
@@ -20,6 +21,10 @@ pub fn devices(storage: &Arc<Storage>) -> Arc<MemoryDirectory> {
         }
         Ok(())
     })
+}
+
+pub fn sound_devices(storage: &Arc<Storage>) -> Arc<MemoryDirectory> {
+    populate(storage, |root| sound::DEVICES.iter().try_for_each(|(name, it)| root.add_device(name, *it)))
 }
 
 pub fn hardware(storage: &Arc<Storage>, processors: u32) -> Arc<MemoryDirectory> {

@@ -1,5 +1,6 @@
 //! Servers that live in the embedder and do no I/O of their own.
 
+use core::time::Duration;
 use std::sync::Arc;
 
 use crate::Kernel;
@@ -36,6 +37,15 @@ impl Connection {
     /// write until it has caught up.
     pub fn send(&self, bytes: &[u8]) {
         self.0.push_unbounded(Packet { bytes: bytes.to_vec(), ..Packet::default() });
+    }
+
+    /// Calls `callback` when the guest first waits for the connection or reads it, once its
+    /// monotonic clock has reached `moment`. It takes the place of any earlier such call.
+    ///
+    /// Unlike [`Kernel::at`] this wakes no other thread, so it suits what comes many times a second.
+    /// The callback may use the connection and the sound card, but nothing else of the kernel's.
+    pub fn remind(&self, moment: Duration, callback: impl FnOnce() + Send + 'static) {
+        self.0.set_reminder((moment, Box::new(callback)));
     }
 
     /// Gives the guest end-of-file after what is queued, and makes its writes fail.

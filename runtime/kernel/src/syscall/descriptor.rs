@@ -121,7 +121,7 @@ pub fn ioctl(task: &Task, fd: Fd, request: u32, argument: Address) -> Result<()>
             _ => file.set_flags(file.flags() | O_NONBLOCK),
         },
         FIONCLEX | FIOCLEX => *task.process.files.lock().close_on_exec(fd)? = request == FIOCLEX,
-        _ => file.ops().ioctl(task, request, argument)?,
+        _ => file.ops().ioctl(task, &file, request, argument)?,
     }
     Ok(())
 }

@@ -145,7 +145,7 @@ impl FileOps for Master {
         Ok(self.terminal.pty().output.unread())
     }
 
-    fn ioctl(&self, task: &Task, request: u32, argument: Address) -> Result<()> {
+    fn ioctl(&self, task: &Task, _: &OpenFile, request: u32, argument: Address) -> Result<()> {
         const TIOCGPTN: u32 = 0x8004_5430;
         const TIOCSPTLCK: u32 = 0x4004_5431;
         match request {
@@ -250,7 +250,7 @@ impl FileOps for Slave {
         Ok(self.0.pty().state.lock().line.unread())
     }
 
-    fn ioctl(&self, task: &Task, request: u32, argument: Address) -> Result<()> {
+    fn ioctl(&self, task: &Task, _: &OpenFile, request: u32, argument: Address) -> Result<()> {
         ensure(!self.0.pty().state.lock().is_hung_up, Errno::EIO)?;
         self.0.ioctl(task, request, argument)
     }

@@ -1,6 +1,8 @@
-//! The kernel's host on a Unix system: clocks, streams, directories, the network and signals.
+//! The kernel's host on a Unix system: clocks, streams, directories, the network, signals and sound.
 
+mod asound;
 mod directory;
+mod loudspeaker;
 mod network;
 pub(crate) mod pages;
 mod signals;
@@ -18,10 +20,13 @@ use rustix::rand::GetRandomFlags;
 use rustix::time::ClockId;
 
 pub use directory::HostDirectory;
+pub use loudspeaker::Loudspeaker;
 pub use network::Network;
 pub use signals::pass_signals_to;
 
 use self::stream::StandardStream;
+
+const ALSA_PLUGINS: &str = "/etc/alsa/conf.d";
 
 /// The settings under which a guest sees the host's user and number of processors.
 pub fn config() -> Config {
@@ -37,6 +42,10 @@ pub fn config() -> Config {
 /// rest end with the run. Returns the current directory.
 pub fn mount_default_view(kernel: &Kernel) -> io::Result<Vec<u8>> {
     kernel.mount(b"/", HostDirectory::open(Path::new("/"))?, Access::Overlay);
+    // These lead to the host's sound server, which the guest cannot reach.
+    if Path::new(ALSA_PLUGINS).is_dir() {
+        kernel.mount_memory(ALSA_PLUGINS.as_bytes());
+    }
     let current = std::env::current_dir()?;
     let directory = HostDirectory::open(&current)?;
     let is_kernels_own = ["/proc", "/sys"].iter().any(|own| current.starts_with(own))

@@ -39,7 +39,10 @@ fn obey(command: Command) -> Result<(), UnknownName> {
                 director::direct(&plan, saved_home, processors)
             });
         }
-        Command::Flush => outbox::flush(),
+        Command::Flush => {
+            SESSION.get().iter().for_each(|session| session.kernel.sound_card().catch_up());
+            outbox::flush();
+        }
         Command::Save => SESSION.get().iter().for_each(|session| session.save()),
         Command::Key { name, down: true } => give(Input::KeyDown(name.parse()?)),
         Command::Key { name, down: false } => give(Input::KeyUp(name.parse()?)),

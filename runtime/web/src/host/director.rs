@@ -8,8 +8,9 @@ use crate::{Notice, Plan, Provider, Settings, Tree};
 use anyhow::{Context, Result, anyhow};
 use gex_display::{Frame, Input};
 use gex_kernel::{Access, Config, Kernel, Output};
-use gex_machine::{Machine, Screen, Viewer, lock};
+use gex_machine::{Machine, PulseAudio, Screen, Viewer, lock};
 use gex_provider::Manifest;
+use gex_sound::{RATE, Sample, Speaker};
 use gex_stage::event::Ending;
 use gex_stage::scenario::HOME;
 use gex_stage::{Records, Scenario, Stage};
@@ -95,6 +96,8 @@ fn play_live(scenario: &Scenario, kernel: Kernel, saved_home: Tree) -> Result<En
     }
     let keeper = Mutex::new(Keeper::new(kernel.open_directory(HOME.as_bytes())?, saved_home));
     let screen = Screen::attach(&kernel, gex_display::Config::default(), Box::new(Audience));
+    PulseAudio::attach(&kernel);
+    kernel.sound_card().mixer().connect(Box::new(Audience));
     let session = SESSION.get_or_init(|| Session { kernel, screen, keeper });
     let ending = scenario.run_on(&session.kernel);
     session.save();
@@ -112,6 +115,13 @@ impl Viewer for Audience {
 
     fn warn(&mut self, message: &str) {
         outbox::send(Notice::Report { text: message.into() });
+    }
+}
+
+impl Speaker for Audience {
+    fn play(&mut self, _: u64, samples: &[Sample]) {
+        let bytes: Vec<_> = samples.as_flattened().iter().flat_map(|it| it.to_le_bytes()).collect();
+        outbox::send_with(Notice::Sound { rate: RATE }, &bytes);
     }
 }
 

@@ -19,7 +19,8 @@ pub fn send(notice: Notice) {
 pub fn send_with(notice: Notice, body: &[u8]) {
     let mut notices = lock(&NOTICES);
     match (notices.last_mut(), &notice) {
-        (Some((Notice::Log, text)), Notice::Log) => text.extend(body),
+        (Some((Notice::Log, earlier)), Notice::Log)
+        | (Some((Notice::Sound { .. }, earlier)), Notice::Sound { .. }) => earlier.extend(body),
         _ => notices.push((notice, body.into())),
     }
 }
