@@ -102,7 +102,8 @@ impl Controls for Commands {
                 [] if !is_at_end => {}
                 [] | ["quit"] => self.resume_at = None,
                 ["look"] => {
-                    let (file, image) = (folder.join(format!("frame-{number}.png")), Image::of(frame));
+                    let (file, image) =
+                        (folder.join(format!("frame-{number}.png")), Image::of(frame));
                     files::write_whole(&file, &image.to_png()?)?;
                     eprintln!("{} has hash {}", file.display(), image.hash());
                 }

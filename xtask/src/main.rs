@@ -90,8 +90,17 @@ enum Pins {
 }
 
 /// The steps that only tests need.
-const FOR_TESTS: [&str; 9] =
-    ["lua", "pth", "qemu-tests", "licences", "bench-root", "mono-bench", "nix-root", "sound-root", "sound-headers"];
+const FOR_TESTS: [&str; 9] = [
+    "lua",
+    "pth",
+    "qemu-tests",
+    "licences",
+    "bench-root",
+    "mono-bench",
+    "nix-root",
+    "sound-root",
+    "sound-headers",
+];
 
 fn main() -> ExitCode {
     match run(Arguments::parse()) {

@@ -12,8 +12,8 @@ use std::{env, fs, panic, thread};
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::{Args, Parser, ValueEnum};
 use gex_harness::{
-    Case, Check, Commands, Controls, Ending, Outcome, Pending, Performance, Project, Recording, Runner, Scenario,
-    Verdict,
+    Case, Check, Commands, Controls, Ending, Outcome, Pending, Performance, Project, Recording,
+    Runner, Scenario, Verdict,
 };
 use gex_native::host::{HostDirectory, Loudspeaker};
 

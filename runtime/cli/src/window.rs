@@ -51,7 +51,11 @@ impl Seat {
 }
 
 /// Passes input on from a thread of its own. A game may ignore a request to close, but not two.
-fn forward(events: Receiver<Event>, kernel: Kernel, give: impl Fn(&Kernel, Input) + Send + 'static) {
+fn forward(
+    events: Receiver<Event>,
+    kernel: Kernel,
+    give: impl Fn(&Kernel, Input) + Send + 'static,
+) {
     let mut closes = 0;
     let handle = move |event| match event {
         Event::Input(Input::Close) if closes > 0 => kernel.stop(Exit::Signal(Signal::TERM)),
@@ -98,7 +102,9 @@ impl Paced {
         let due = due.filter(|due| due.elapsed() < LONGEST_LAG).unwrap_or_else(Instant::now);
         self.last = Some((now, due));
         let mut inputs = Vec::new();
-        while let Ok(input) = self.inputs.recv_timeout(due.saturating_duration_since(Instant::now())) {
+        while let Ok(input) =
+            self.inputs.recv_timeout(due.saturating_duration_since(Instant::now()))
+        {
             add(&mut inputs, input);
             if input == Input::Close {
                 break;

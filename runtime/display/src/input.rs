@@ -37,7 +37,9 @@ pub enum Input {
     },
     /// Drags the corner of the window that has the keyboard.
     Resize {
- width: u16, height: u16 },
+        width: u16,
+        height: u16,
+    },
     /// Asks the window that has the keyboard to close.
     Close,
 }

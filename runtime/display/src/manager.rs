@@ -138,7 +138,12 @@ impl Server {
         let width = width.min(most[0]).min(screen.width).max(least[0]);
         let height = height.min(most[1]).min(screen.height).max(least[1]);
         // The pointer cannot reach what is off the screen.
-        let corners = Rect::new(0, 0, screen.width.saturating_sub(width) + 1, screen.height.saturating_sub(height) + 1);
+        let corners = Rect::new(
+            0,
+            0,
+            screen.width.saturating_sub(width) + 1,
+            screen.height.saturating_sub(height) + 1,
+        );
         let area = Rect::new(0, 0, width, height).at(corners.nearest(window.area.origin));
         // With the budget spent, it keeps its size.
         if area.at(window.area.origin) != window.area && self.place_window(id, area).is_ok() {

@@ -26,7 +26,8 @@ impl Frame<'_> {
         let fills_screen = window.windowed_area.is_some();
         Wishes {
             title: window.title(),
-            size: (!fills_screen && !window.is_sized_by_player).then_some([self.width, self.height]),
+            size: (!fills_screen && !window.is_sized_by_player)
+                .then_some([self.width, self.height]),
             size_limits: window.size_limits(),
             fills_screen,
             hides_pointer: window.hides_pointer,
@@ -53,7 +54,8 @@ impl Window {
         // The flag that says a limit is given, where it is, and what it is otherwise.
         [(1 << 4, 5, 1), (1 << 5, 7, u16::MAX)].map(|(flag, index, otherwise)| {
             let given = |length: u32| u16::try_from(length).ok().filter(|_| word(0) & flag != 0);
-            [word(index), word(index + 1)].map(|it| given(it).filter(|it| *it > 0).unwrap_or(otherwise))
+            [word(index), word(index + 1)]
+                .map(|it| given(it).filter(|it| *it > 0).unwrap_or(otherwise))
         })
     }
 }

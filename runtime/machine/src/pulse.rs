@@ -58,11 +58,13 @@ impl Link {
         if let Some(moment) = next {
             let link = Arc::downgrade(self);
             self.connection.remind(moment, move || {
-                link.upgrade().into_iter().for_each(|link| link.act(|_, _| {}));
+                link.upgrade().into_iter().for_each(|link| link.act(nothing));
             });
         }
     }
 }
+
+fn nothing(_: &mut Client, _: &mut Mixer) {}
 
 struct PulseSession {
     link: Arc<Link>,

@@ -43,7 +43,8 @@ impl Desktop {
             .with_context(|| format!("the X display `{name}` does not answer"))?;
         let screen = connection.setup().roots[screen].clone();
         let mut visuals = screen.allowed_depths.iter().flat_map(|depth| &depth.visuals);
-        let is_usual = |it: &Visualtype| it.visual_id == screen.root_visual && it.red_mask == 0xff_0000;
+        let is_usual =
+            |it: &Visualtype| it.visual_id == screen.root_visual && it.red_mask == 0xff_0000;
         ensure!(
             screen.root_depth == DEPTH && visuals.any(is_usual),
             "the X display `{name}` does not have 24-bit true colour"
@@ -66,8 +67,21 @@ impl Desktop {
             | EventMask::STRUCTURE_NOTIFY
             | EventMask::FOCUS_CHANGE;
         let values = CreateWindowAux::new().event_mask(events);
-        let (depth, class, visual) = (COPY_DEPTH_FROM_PARENT, WindowClass::INPUT_OUTPUT, COPY_FROM_PARENT);
-        connection.create_window(depth, *window, screen.root, 0, 0, 1, 1, 0, class, visual, &values)?;
+        let (depth, class, visual) =
+            (COPY_DEPTH_FROM_PARENT, WindowClass::INPUT_OUTPUT, COPY_FROM_PARENT);
+        connection.create_window(
+            depth,
+            *window,
+            screen.root,
+            0,
+            0,
+            1,
+            1,
+            0,
+            class,
+            visual,
+            &values,
+        )?;
         connection.create_gc(self.context, *window, &CreateGCAux::new())?;
         self.set_atoms(atoms.WM_PROTOCOLS, &[atoms.WM_DELETE_WINDOW])?;
         self.set_text(AtomEnum::WM_CLASS, AtomEnum::STRING, "gex\0gex\0")
@@ -84,12 +98,24 @@ impl Desktop {
     }
 
     fn set_atoms(&self, name: Atom, atoms: &[Atom]) -> Result<()> {
-        self.connection.change_property32(PropMode::REPLACE, self.window, name, AtomEnum::ATOM, atoms)?;
+        self.connection.change_property32(
+            PropMode::REPLACE,
+            self.window,
+            name,
+            AtomEnum::ATOM,
+            atoms,
+        )?;
         Ok(())
     }
 
     fn set_text(&self, name: impl Into<Atom>, kind: impl Into<Atom>, text: &str) -> Result<()> {
-        self.connection.change_property8(PropMode::REPLACE, self.window, name, kind, text.as_bytes())?;
+        self.connection.change_property8(
+            PropMode::REPLACE,
+            self.window,
+            name,
+            kind,
+            text.as_bytes(),
+        )?;
         Ok(())
     }
 
@@ -167,8 +193,18 @@ impl Desktop {
     /// Keeps the pointer in the window, unless another program has it. Says whether it does.
     pub fn grab_pointer(&self) -> Result<bool> {
         let (window, mode) = (self.window, GrabMode::ASYNC);
-        let events = EventMask::BUTTON_PRESS | EventMask::BUTTON_RELEASE | EventMask::POINTER_MOTION;
-        let grab = self.connection.grab_pointer(false, window, events, mode, mode, window, NONE, CURRENT_TIME)?;
+        let events =
+            EventMask::BUTTON_PRESS | EventMask::BUTTON_RELEASE | EventMask::POINTER_MOTION;
+        let grab = self.connection.grab_pointer(
+            false,
+            window,
+            events,
+            mode,
+            mode,
+            window,
+            NONE,
+            CURRENT_TIME,
+        )?;
         Ok(grab.reply()?.status == GrabStatus::SUCCESS)
     }
 

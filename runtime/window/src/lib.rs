@@ -44,9 +44,11 @@ impl Window {
             Self { screen_size: desktop.screen_size(), mailbox: Mailbox::default(), messages };
 
         let (listener, messages) = (desktop.clone(), window.messages.clone());
-        thread::spawn(move || {
-            while messages.send(Message::Events(listener.await_events())).is_ok() {}
-        });
+        thread::spawn(
+            move || {
+                while messages.send(Message::Events(listener.await_events())).is_ok() {}
+            },
+        );
         let session = Session::new(desktop, window.mailbox.clone(), outbox.clone());
         thread::spawn(move || session.run(inbox).map_err(|error| outbox.send(Event::Lost(error))));
         Ok((window, events))

@@ -17,7 +17,8 @@ impl Picture {
     fn sources(&self, window: [u16; 2]) -> [impl Fn(i64) -> i64; 2] {
         let ([width, height], [across, down]) = (self.size.map(i64::from), window.map(i64::from));
         // This many of the picture's pixels take up that many of the window's.
-        let (own, shown) = if across * height <= down * width { (width, across) } else { (height, down) };
+        let (own, shown) =
+            if across * height <= down * width { (width, across) } else { (height, down) };
         [(width, across), (height, down)].map(|(length, room)| {
             let margin = (room - length * shown / own) / 2;
             move |at: i64| ((at - margin) * own).div_euclid(shown)

@@ -81,7 +81,8 @@ impl Session {
         let Some((picture, wishes)) = next else { return Ok(()) };
         let old = self.shown.as_ref().map(|(_, old)| old);
         let is_new_size = |old: &Wishes| {
-            (wishes.size.is_some() && wishes.size != old.size) || (wishes.fills_screen && !old.fills_screen)
+            (wishes.size.is_some() && wishes.size != old.size)
+                || (wishes.fills_screen && !old.fills_screen)
         };
         if old.is_none_or(is_new_size) {
             self.asked_size = Some(self.desktop.resize(picture.size)?);

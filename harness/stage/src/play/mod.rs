@@ -21,9 +21,9 @@ pub use self::film::FILM_FOLDER;
 use self::player::Player;
 use self::service::PeerService;
 pub use self::tape::{SOUND_FILE, wav_header};
+use crate::Scenario;
 use crate::event::{Ending, Event, Stream};
 use crate::scenario::{Anchor, TimedInput};
-use crate::Scenario;
 
 const COMPLETE: &str = "the scenario is complete";
 
@@ -103,7 +103,8 @@ impl Stage {
             player.reach(&Anchor::Exit);
             player.perform(kernel, None).map(drop)
         };
-        let ending = tape.finish(kernel).map_or_else(|it| Ending::Failed(format!("{it:#}")), |()| ending);
+        let ending =
+            tape.finish(kernel).map_or_else(|it| Ending::Failed(format!("{it:#}")), |()| ending);
         let ending = match ending {
             Ending::Exited(_) => after_exit(&mut player)
                 .map_or_else(|it| Ending::Failed(it.to_string()), |()| ending),

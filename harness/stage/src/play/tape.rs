@@ -78,7 +78,9 @@ impl Speaker for Tape {
     fn play(&mut self, position: u64, samples: &[Sample]) {
         let mut reel = lock(&self.0);
         let sounding = (position..).zip(samples).filter(|(_, sample)| **sample != [0; 2]);
-        sounding.for_each(|(position, sample)| reel.add(position, sample.map(i16::to_le_bytes).as_flattened()));
+        sounding.for_each(|(position, sample)| {
+            reel.add(position, sample.map(i16::to_le_bytes).as_flattened())
+        });
     }
 }
 

@@ -91,7 +91,11 @@ mod tests {
             ("checkpoints:\n- { name: ../a, at: frame 1 }\n", 6, "letters, digits"),
             ("checkpoints:\n- { name: a, at: frame 1 }\n- { name: a, at: frame 2 }\n", 7, "two"),
             ("checkpoints:\n- { name: a, at: 1 s, sound: true, file: /a }\n", 6, "or `sound`"),
-            ("checkpoints:\n- { name: a, at: 1 s, sound: true, tolerance: {} }\n", 6, "only a frame"),
+            (
+                "checkpoints:\n- { name: a, at: 1 s, sound: true, tolerance: {} }\n",
+                6,
+                "only a frame",
+            ),
             ("exit: 0\ninput:\n- { at: 1 s, do: resize 0 9 }\n", 7, "from 1 to 65535"),
             ("exit: 0\nhome: missing\n", 6, "no folder `missing`"),
             ("exit: 0\nhome: ..\n", 6, "inside"),

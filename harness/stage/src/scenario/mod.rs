@@ -204,7 +204,9 @@ pub struct Checkpoint {
 
 impl Checkpoint {
     pub fn is_of_frame(&self) -> bool {
-        self.file.is_none() && !self.sound && !matches!(self.at.anchor, Anchor::Message(_) | Anchor::Exit)
+        self.file.is_none()
+            && !self.sound
+            && !matches!(self.at.anchor, Anchor::Message(_) | Anchor::Exit)
     }
 
     pub fn is_exact(&self) -> bool {

@@ -154,7 +154,8 @@ impl Scenario {
                 "only a frame can have a tolerance or masks",
             )?;
             require(file.is_none() || !sound, &needle, "give either `file` or `sound`")?;
-            let has_subject = checkpoint.is_of_frame() || file.is_some() || *sound || self.peer.is_some();
+            let has_subject =
+                checkpoint.is_of_frame() || file.is_some() || *sound || self.peer.is_some();
             require(
                 has_subject,
                 &needle,

@@ -173,9 +173,12 @@ impl FromStr for Action {
         let number = |word: &str| {
             word.parse::<i16>().map_err(|_| anyhow!("`{word}` is not a whole number of pixels"))
         };
-        let notches = |word: &str| word.parse().map_err(|_| anyhow!("`{word}` is not from -128 to 127"));
+        let notches =
+            |word: &str| word.parse().map_err(|_| anyhow!("`{word}` is not from -128 to 127"));
         let length = |word: &str| {
-            word.parse().map(NonZeroU16::get).map_err(|_| anyhow!("`{word}` is not from 1 to 65535"))
+            word.parse()
+                .map(NonZeroU16::get)
+                .map_err(|_| anyhow!("`{word}` is not from 1 to 65535"))
         };
         let (verb, rest) = split(text);
         let (now, later) = match (&*verb, &rest.split_whitespace().collect::<Vec<_>>()[..]) {

@@ -29,7 +29,11 @@ const TO_A_FILE: &str = r#"pcm.default { type file; file "heard.raw"; slave.pcm 
 fn the_hosts_default_device_gets_the_very_samples() {
     for player in ["aplay --buffer-time 2000000", "paplay"] {
         let studio = Studio::new();
-        check(&mut with_host_device(&studio, TO_A_FILE, &format!("{player} /home/chord.wav")), true, &[]);
+        check(
+            &mut with_host_device(&studio, TO_A_FILE, &format!("{player} /home/chord.wav")),
+            true,
+            &[],
+        );
         let bytes = fs::read(studio.path("heard.raw")).unwrap();
         let levels: Vec<_> = bytes.as_chunks().0.iter().copied().map(i16::from_le_bytes).collect();
         assert!(without_silence_around(levels.as_chunks().0) == chord(), "{player}");
@@ -43,7 +47,10 @@ fn a_host_with_no_device_says_so_once_and_a_seeded_run_asks_for_none() {
     let said = check(&mut with_host_device(&studio, "", twice), true, &[]);
     let cause = "ALSA's default device gave \"No such file or directory\"";
     assert_eq!(said, format!("gex: there is no sound, because {cause}\n"));
-    assert_eq!(check(&mut with_host_device(&studio, "", &format!("--seed 1 {twice}")), true, &[]), "");
+    assert_eq!(
+        check(&mut with_host_device(&studio, "", &format!("--seed 1 {twice}")), true, &[]),
+        ""
+    );
 }
 
 #[test]

@@ -62,7 +62,13 @@ fn the_devices_are_listed() {
     let studio = Studio::new();
     studio.play_all(["aplay --list-devices; aplay --list-pcms; amixer; pactl info; pactl list"]);
     let log = studio.read("target/runs/0/log.txt");
-    for line in ["card 0: gex [gex], device 0", "default:CARD=gex", "Default Sink: gex", "s16le 2ch 48000Hz", "Sink #0"] {
+    for line in [
+        "card 0: gex [gex], device 0",
+        "default:CARD=gex",
+        "Default Sink: gex",
+        "s16le 2ch 48000Hz",
+        "Sink #0",
+    ] {
         assert!(log.contains(line), "`{line}` is not in:\n{log}");
     }
     assert!(studio.read("snapshots/0.snap").contains("checkpoint all: exit, no sound"));

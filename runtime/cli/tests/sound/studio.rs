@@ -31,7 +31,9 @@ pub fn loudness(sound: &[Sample]) -> [[u32; 2]; 2] {
     let part = &sound[4800..][..9600];
     let amplitude = |side: usize, hertz: f64| {
         let [sine, cosine] = [f64::sin, f64::cos].map(|wave| {
-            let term = |(it, at): (&Sample, u32)| f64::from(it[side]) * wave(TAU * hertz * f64::from(at) / 48e3);
+            let term = |(it, at): (&Sample, u32)| {
+                f64::from(it[side]) * wave(TAU * hertz * f64::from(at) / 48e3)
+            };
             part.iter().zip(0..).map(term).sum::<f64>()
         });
         (sine.hypot(cosine) * 2.0 / part.len() as f64 / 81.92).round() as u32
@@ -68,14 +70,17 @@ impl Studio {
 
     /// The chord in another format. With 32 bits it is in floats.
     pub fn add_wav(&self, name: &str, sample_rate: u32, channels: u16, bits_per_sample: u16) {
-        let sample_format = if bits_per_sample == 32 { SampleFormat::Float } else { SampleFormat::Int };
+        let sample_format =
+            if bits_per_sample == 32 { SampleFormat::Float } else { SampleFormat::Int };
         let spec = WavSpec { channels, sample_rate, bits_per_sample, sample_format };
         let mut file = WavWriter::create(self.path("home").join(name), spec).unwrap();
         for frame in 0..(f64::from(sample_rate) * SECONDS) as usize {
             for level in (0..channels.into()).map(|channel| level(channel, frame, sample_rate)) {
                 match sample_format {
                     SampleFormat::Float => file.write_sample(level as f32),
-                    SampleFormat::Int => file.write_sample((level * f64::from(1 << (bits_per_sample - 1))) as i32),
+                    SampleFormat::Int => {
+                        file.write_sample((level * f64::from(1 << (bits_per_sample - 1))) as i32)
+                    }
                 }
                 .unwrap();
             }

@@ -21,7 +21,8 @@ const KEY_G: u8 = 42;
 const KEY_M: u8 = 58;
 const KEY_LEFT: u8 = 113;
 
-const SCENARIO: &str = "version: 1\nroot: sound-root\nhome: home\ncommand: [./game]\ntime_limit: 300\n";
+const SCENARIO: &str =
+    "version: 1\nroot: sound-root\nhome: home\ncommand: [./game]\ntime_limit: 300\n";
 
 fn project() -> Project {
     let project = Project::empty();
@@ -55,7 +56,10 @@ fn the_game_is_shown_and_gets_the_keyboard_and_the_mouse() {
     player.click(3);
     player.click(5);
     player.tap(KEY_LEFT);
-    assert_eq!(player.hears("release Left"), ["press button 3", "release button 3", "wheel 1", "press Left"]);
+    assert_eq!(
+        player.hears("release Left"),
+        ["press button 3", "release button 3", "wheel 1", "press Left"]
+    );
 
     // The desktop repeats a key that is held this long. Losing the keyboard lets go of it.
     player.key(KEY_W, true);
@@ -135,7 +139,11 @@ fn a_desktop_that_is_missing_or_goes_away_is_named() {
     check(without.env_remove("DISPLAY"), false, &["gex: cannot open a window: DISPLAY is not set"]);
     project.write("games/game/scenario.yaml", &format!("{SCENARIO}exit: 0\n"));
     project.write("games/game/input.txt", "frame 9: close\n");
-    check(project.gex("record --window --replace game").env("DISPLAY", "nonsense"), false, &["`nonsense`"]);
+    check(
+        project.gex("record --window --replace game").env("DISPLAY", "nonsense"),
+        false,
+        &["`nonsense`"],
+    );
     assert_eq!(project.read("games/game/input.txt"), "frame 9: close\n");
 
     let mut player = run(&project, "/home/game");
@@ -168,7 +176,11 @@ fn what_is_recorded_through_the_window_replays_to_the_same_frames() {
 
     let frames = |run: &str| {
         let timeline = project.read(&format!("target/runs/{run}/timeline.jsonl"));
-        timeline.lines().filter(|line| line.contains(r#"{"frame":"#)).map(String::from).collect::<Vec<_>>()
+        timeline
+            .lines()
+            .filter(|line| line.contains(r#"{"frame":"#))
+            .map(String::from)
+            .collect::<Vec<_>>()
     };
     let recorded = frames("game.recording");
     project.write("games/game/input.txt", &format!("{script}frame {}: close\n", recorded.len()));

@@ -88,7 +88,8 @@ impl Player {
     #[track_caller]
     pub fn hears(&self, start: &str) -> Vec<String> {
         self.desktop.flush().unwrap();
-        let next = || self.lines.recv_timeout(PATIENCE).unwrap_or_else(|_| panic!("`{start}` never came"));
+        let next =
+            || self.lines.recv_timeout(PATIENCE).unwrap_or_else(|_| panic!("`{start}` never came"));
         std::iter::repeat_with(next).take_while(|line| !line.starts_with(start)).collect()
     }
 
@@ -125,7 +126,11 @@ impl Player {
 
     pub fn set_focus(&self, is_on_window: bool) {
         let focus = if is_on_window { self.window } else { NONE };
-        self.desktop.set_input_focus(InputFocus::NONE, focus, CURRENT_TIME).unwrap().check().unwrap();
+        self.desktop
+            .set_input_focus(InputFocus::NONE, focus, CURRENT_TIME)
+            .unwrap()
+            .check()
+            .unwrap();
     }
 
     pub fn resize(&self, width: u32, height: u32) {
@@ -140,7 +145,15 @@ impl Player {
 
     /// The colours along a row of the window, each with how many pixels have it. Green is left out.
     pub fn row(&self, y: i16) -> Vec<(u32, usize)> {
-        let image = self.desktop.get_image(ImageFormat::Z_PIXMAP, self.window, 0, y, self.size()[0], 1, 0xff_00ff);
+        let image = self.desktop.get_image(
+            ImageFormat::Z_PIXMAP,
+            self.window,
+            0,
+            y,
+            self.size()[0],
+            1,
+            0xff_00ff,
+        );
         let bytes = image.unwrap().reply().unwrap().data;
         let runs = bytes.as_chunks().0.chunk_by(|one, next| one == next);
         runs.map(|run| (u32::from_le_bytes(run[0]), run.len())).collect()
@@ -156,7 +169,8 @@ impl Player {
     }
 
     pub fn title(&self) -> String {
-        let title = self.desktop.get_property(false, self.window, self.atom("_NET_WM_NAME"), NONE, 0, 99);
+        let title =
+            self.desktop.get_property(false, self.window, self.atom("_NET_WM_NAME"), NONE, 0, 99);
         String::from_utf8(title.unwrap().reply().unwrap().value).unwrap()
     }
 
@@ -164,7 +178,11 @@ impl Player {
     pub fn close(&self) {
         let data = [self.atom("WM_DELETE_WINDOW"), 0, 0, 0, 0];
         let message = ClientMessageEvent::new(32, self.window, self.atom("WM_PROTOCOLS"), data);
-        self.desktop.send_event(false, self.window, EventMask::NO_EVENT, message).unwrap().check().unwrap();
+        self.desktop
+            .send_event(false, self.window, EventMask::NO_EVENT, message)
+            .unwrap()
+            .check()
+            .unwrap();
     }
 
     pub fn exit_status(&mut self) -> ExitStatus {

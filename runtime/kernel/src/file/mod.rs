@@ -136,7 +136,13 @@ pub trait FileOps: Any + Send + Sync {
         Err(Errno::ENOTTY)
     }
 
-    fn ioctl(&self, _task: &Task, _file: &OpenFile, _request: u32, _argument: Address) -> Result<()> {
+    fn ioctl(
+        &self,
+        _task: &Task,
+        _file: &OpenFile,
+        _request: u32,
+        _argument: Address,
+    ) -> Result<()> {
         Err(Errno::ENOTTY)
     }
 

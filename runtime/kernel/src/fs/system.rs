@@ -24,7 +24,9 @@ pub fn devices(storage: &Arc<Storage>) -> Arc<MemoryDirectory> {
 }
 
 pub fn sound_devices(storage: &Arc<Storage>) -> Arc<MemoryDirectory> {
-    populate(storage, |root| sound::DEVICES.iter().try_for_each(|(name, it)| root.add_device(name, *it)))
+    populate(storage, |root| {
+        sound::DEVICES.iter().try_for_each(|(name, it)| root.add_device(name, *it))
+    })
 }
 
 pub fn hardware(storage: &Arc<Storage>, processors: u32) -> Arc<MemoryDirectory> {

@@ -152,7 +152,8 @@ impl Pcm {
     /// What libasound calls in place of the status and control pages, which it cannot map.
     fn sync_pointers(&self, task: &Task, pointer: Ptr<Pointers>) -> Result<()> {
         let asked = pointer.read(task)?;
-        let [checks_state, keeps_written, keeps_room] = [1, 2, 4].map(|it| asked.flags[0] & it != 0);
+        let [checks_state, keeps_written, keeps_room] =
+            [1, 2, 4].map(|it| asked.flags[0] & it != 0);
         let answer = self.with(|stream, mixer| {
             if checks_state {
                 stream.check_active()?;

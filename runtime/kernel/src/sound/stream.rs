@@ -39,7 +39,8 @@ pub struct Stream {
 
 impl Stream {
     pub fn new(mixer: &mut Mixer) -> Result<Self> {
-        let setup = Setup { format: Default::default(), is_interleaved: true, period: 1, buffer: 1 };
+        let setup =
+            Setup { format: Default::default(), is_interleaved: true, period: 1, buffer: 1 };
         Ok(Self {
             voice: mixer.add(Voice::new(setup.format.clone())).ok_or(Errno::EBUSY)?,
             state: State::Open,
@@ -66,7 +67,8 @@ impl Stream {
         self.state = state;
         let voice = &mut mixer[self.voice];
         voice.is_playing = matches!(state, State::Running | State::Draining);
-        let margin = if state == State::Draining { 0 } else { self.room_to_stop - self.setup.buffer };
+        let margin =
+            if state == State::Draining { 0 } else { self.room_to_stop - self.setup.buffer };
         voice.margin = Some(margin);
     }
 

@@ -51,7 +51,7 @@ syscalls! {
         13 rt_sigaction => signal::rt_sigaction;
         14 rt_sigprocmask => signal::rt_sigprocmask;
         15 rt_sigreturn => signal::rt_sigreturn;
-        16 ioctl => descriptor::ioctl, Partial("`FIO*`, and those of terminals");
+        16 ioctl => descriptor::ioctl, Partial("`FIO*`, and those of terminals and ALSA");
         17 pread64 => io::pread;
         18 pwrite64 => io::pwrite;
         19 readv => io::readv;

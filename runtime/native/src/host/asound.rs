@@ -88,7 +88,8 @@ impl Device {
         let Self { asound, pcm } = self;
         while !samples.is_empty() {
             // SAFETY: the stream is open, and its frames are `Sample`s.
-            let count = unsafe { (asound.snd_pcm_writei)(*pcm, samples.as_ptr(), samples.len() as _) };
+            let count =
+                unsafe { (asound.snd_pcm_writei)(*pcm, samples.as_ptr(), samples.len() as _) };
             match usize::try_from(count) {
                 Ok(count) => samples = &samples[count..],
                 // SAFETY: the stream is open.

@@ -47,7 +47,9 @@ impl Drop for Loudspeaker {
     fn drop(&mut self) {
         self.0.is_over.store(true, SeqCst);
         let (thread, start) = (lock(&self.0.thread).take(), Instant::now());
-        while thread.as_ref().is_some_and(|it| !it.is_finished()) && start.elapsed() < LONGEST_FAREWELL {
+        while thread.as_ref().is_some_and(|it| !it.is_finished())
+            && start.elapsed() < LONGEST_FAREWELL
+        {
             thread::sleep(PERIOD);
         }
     }

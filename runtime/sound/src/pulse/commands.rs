@@ -65,9 +65,8 @@ impl Client {
 
             GET_SERVER => info::server(reply),
             LIST_SINKS => info::sink(reply),
-            GET_SINK => {
-                info::find_sink(arguments.u32()?, arguments.string()?).map(|()| info::sink(reply))?
-            }
+            GET_SINK => info::find_sink(arguments.u32()?, arguments.string()?)
+                .map(|()| info::sink(reply))?,
             LOOK_UP_SINK => info::find_sink(NONE, arguments.string()?).map(|()| reply.u32(SINK))?,
             LIST_SINK_INPUTS => self.streams.values().fold(reply, info::sink_input),
             GET_SINK_INPUT => info::sink_input(reply, self.stream(arguments)?),
@@ -102,7 +101,8 @@ impl Client {
             }
             SET_BUFFER => {
                 let stream = self.stream(arguments)?;
-                let wishes = [arguments.u32()?, arguments.u32()?, arguments.u32()?, arguments.u32()?];
+                let wishes =
+                    [arguments.u32()?, arguments.u32()?, arguments.u32()?, arguments.u32()?];
                 stream.buffer = Buffer::new(wishes, mixer[stream.voice].format());
                 stream.sizes(mixer).into_iter().fold(reply, Message::u32).microseconds(0)
             }

@@ -33,7 +33,8 @@ impl Header {
         let (offset, flags) = (i64::from_be_bytes(header.array()?), header.word()?);
         let seeks = [Seek::FromWrite, Seek::FromStart, Seek::FromRead, Seek::FromEnd];
         // Any other flag is about shared memory.
-        let seek = seeks.get(flags as usize).filter(|_| length <= LONGEST_PACKET).ok_or(Malformed)?;
+        let seek =
+            seeks.get(flags as usize).filter(|_| length <= LONGEST_PACKET).ok_or(Malformed)?;
         let Some(body) = rest.get(..length) else { return Ok(None) };
         *input = &rest[length..];
         let samples = Self::Samples { channel, seek: seek(offset) };

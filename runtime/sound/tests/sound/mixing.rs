@@ -24,7 +24,8 @@ impl Heard {
 fn playing(encoding: Encoding, rate: u32, bytes: &[u8]) -> (Mixer, VoiceId, Heard) {
     let (mut mixer, heard) = (Mixer::default(), Heard::default());
     mixer.connect(Box::new(heard.clone()));
-    let id = mixer.add(Voice::new(Format { encoding, channels: Placement::usual(1), rate })).unwrap();
+    let id =
+        mixer.add(Voice::new(Format { encoding, channels: Placement::usual(1), rate })).unwrap();
     mixer[id].write(bytes);
     mixer[id].is_playing = true;
     (mixer, id, heard)
@@ -44,7 +45,8 @@ fn levels_after_resampling(hertz: f64, rate: u32) -> [f64; 2] {
     let middle = &heard.left()[RATE as usize / 4..][..RATE as usize / 2];
     let mean = |value: &dyn Fn(f64, f64) -> f64| {
         let angle = |index| TAU * hertz * f64::from(index) / f64::from(RATE);
-        let values = middle.iter().zip(0..).map(|(it, at)| value(f64::from(*it) / 16384.0, angle(at)));
+        let values =
+            middle.iter().zip(0..).map(|(it, at)| value(f64::from(*it) / 16384.0, angle(at)));
         2.0 * values.sum::<f64>() / middle.len() as f64
     };
     let [sine, cosine] = [f64::sin, f64::cos].map(|wave| mean(&|level, angle| level * wave(angle)));
@@ -83,7 +85,11 @@ fn each_encoding_is_read() {
         (S24In32(Little), &[0, 0xfe, 0xff, 0], &[-2]),
         (S24In32(Big), &[0x77, 0x12, 0x34, 0], &[0x1234]),
         (S32(Big), &[0x12, 0x34, 0, 0], &[0x1234]),
-        (F32(Big), &[-0.25, f32::NAN, f32::INFINITY].map(f32::to_be_bytes).concat(), &[-8192, 0, 32767]),
+        (
+            F32(Big),
+            &[-0.25, f32::NAN, f32::INFINITY].map(f32::to_be_bytes).concat(),
+            &[-8192, 0, 32767],
+        ),
     ];
     for (encoding, bytes, expected) in cases {
         let (mut mixer, _, heard) = playing(encoding, RATE, bytes);
@@ -102,7 +108,10 @@ fn nothing_depends_on_how_often_the_mixer_is_asked() {
             for end in [1_500_000, 1_600_000] {
                 let mut moments: Vec<_> = (0..looks).map(|_| random.u64(..end)).collect();
                 moments.sort();
-                moments.into_iter().chain([end]).for_each(|it| mixer.advance(Duration::from_micros(it)));
+                moments
+                    .into_iter()
+                    .chain([end])
+                    .for_each(|it| mixer.advance(Duration::from_micros(it)));
                 let read = mixer[id].read_position();
                 mixer[id].seek(read);
                 mixer[id].write(&0.5f32.to_le_bytes().repeat(100));

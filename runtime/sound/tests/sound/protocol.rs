@@ -70,7 +70,8 @@ fn wild_commands_neither_panic_nor_ask_for_a_moment_that_has_passed() {
     let mut random = fastrand::Rng::with_seed(2);
     let mut answered = 0;
     for _ in 0..200 {
-        let (mut client, mut mixer, mut now) = (Client::default(), Mixer::default(), Duration::ZERO);
+        let (mut client, mut mixer, mut now) =
+            (Client::default(), Mixer::default(), Duration::ZERO);
         for step in 0..60 {
             let mut number = || [0, 0, 1, 3, 4096, 44_100, 1 << 31, u32::MAX][random.usize(..8)];
             let sizes = [number(), number(), number(), number()];
