@@ -8,6 +8,9 @@ fn every_way_of_playing_gives_the_very_samples_in_their_own_time() {
         "aplay chord.wav",
         "aplay --mmap chord.wav",
         "aplay --nonblock --device hw:0 --period-size 256 --buffer-size 1000 chord.wav",
+        "out123 -o portaudio --rate 48000 < chord.raw",
+        "aplay -f dat --separate-channels left.raw right.raw",
+        "aplay -f dat --mmap --separate-channels left.raw right.raw",
         "paplay chord.wav",
         "pacat --rate 48000 --latency-msec 10 chord.raw",
         // This one uses libpulse-simple.
@@ -16,6 +19,10 @@ fn every_way_of_playing_gives_the_very_samples_in_their_own_time() {
         "SDL_AUDIODRIVER=pulseaudio ./sdl",
     ];
     let studio = Studio::new();
+    for (side, file) in ["home/left.raw", "home/right.raw"].into_iter().enumerate() {
+        let plane: Vec<_> = chord().iter().flat_map(|frame| frame[side].to_le_bytes()).collect();
+        std::fs::write(studio.path(file), plane).unwrap();
+    }
     studio.add_program("sdl", "libSDL2-2.0.so.0");
     studio.play_all(commands);
     for (run, command) in commands.into_iter().enumerate() {
@@ -41,10 +48,9 @@ fn other_formats_volumes_and_several_players_are_mixed_to_stereo() {
         ("paplay --volume 32768 floats.wav", [[12, 0], [0, 12]]),
         ("ALSOFT_DRIVERS=alsa out123 -o openal --rate 48000 < chord.raw", CHORD),
         ("ALSOFT_DRIVERS=pulse out123 -o openal --rate 48000 < chord.raw", CHORD),
-        ("out123 -o portaudio --rate 48000 < chord.raw", CHORD),
         (
-            "aplay -f S16_LE -c 2 -r 96000 chord.raw & paplay --channel-map front-right,front-left chord.wav",
-            [[0, 100], [100, 0]],
+            "aplay chord.wav & paplay --channel-map front-right,front-left chord.wav",
+            [[100, 100], [100, 100]],
         ),
     ];
     let studio = Studio::new();

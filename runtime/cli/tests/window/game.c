@@ -1,6 +1,6 @@
-// An SDL game that prints its events. Its window is red on the left, and on the right a shade of blue
-// that depends on every event so far and on the frame that it came at.
-// The key M steers by the mouse or stops that, and G makes the window grow.
+// An SDL game that prints its events. Its window is red on the left, and on the right a shade of
+// blue that depends on every event so far and on the frame that it came at. The key M steers by the
+// mouse or stops that, and G makes the window grow.
 
 #include "../linux/check.h"
 
@@ -17,7 +17,8 @@ static void press(SDL_Keycode key) {
 
 static void tell(SDL_Event event) {
     if (event.type == SDL_KEYDOWN || event.type == SDL_KEYUP)
-        printf("%s %s\n", event.key.state ? "press" : "release", SDL_GetKeyName(event.key.keysym.sym));
+        printf("%s %s\n", event.key.state ? "press" : "release",
+               SDL_GetKeyName(event.key.keysym.sym));
     if (event.type == SDL_MOUSEBUTTONDOWN || event.type == SDL_MOUSEBUTTONUP)
         printf("%s button %d\n", event.button.state ? "press" : "release", event.button.button);
     if (event.type == SDL_MOUSEMOTION && SDL_GetRelativeMouseMode())
@@ -38,7 +39,8 @@ int main(int count, char **arguments) {
     setlinebuf(stdout);
     SDL_SetHint(SDL_HINT_FRAMEBUFFER_ACCELERATION, "0");
     CHECK(SDL_Init(SDL_INIT_VIDEO) == 0);
-    CHECK(window = SDL_CreateWindow("Jeu d'essai é", 0, 0, 200, 100, is_stubborn ? 0 : SDL_WINDOW_RESIZABLE));
+    CHECK(window = SDL_CreateWindow("Jeu d'essai é", 0, 0, 200, 100,
+                                    is_stubborn ? 0 : SDL_WINDOW_RESIZABLE));
     for (unsigned frame = 1, history = 0;; frame++) {
         for (SDL_Event event; SDL_PollEvent(&event);) {
             tell(event);

@@ -146,6 +146,11 @@ pub trait FileOps: Any + Send + Sync {
         Err(Errno::ENOTTY)
     }
 
+    /// What a device shows to a mapping that starts at `offset`.
+    fn mapped_at(&self, _offset: u64) -> Option<Arc<dyn FileData>> {
+        None
+    }
+
     /// Its metadata, if that can change while it is open.
     fn metadata(&self) -> Option<Result<Metadata>> {
         None

@@ -1,8 +1,9 @@
 //! The sound card: a mixer that follows the guest's clock, and ALSA's devices for it in `/dev/snd`.
 //!
-//! The card cannot be mapped. libasound does without, and its `default` device stands in for
-//! mapped buffers where a program asks for them.
+//! A stream's status and control pages cannot be mapped, since nothing would keep them current.
+//! libasound then asks by `ioctl`, as it does on most processors but x86.
 
+mod buffers;
 mod control;
 mod interval;
 mod parameters;

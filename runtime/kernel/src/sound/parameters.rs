@@ -31,8 +31,10 @@ const ACCESS: usize = 0;
 const FORMAT: usize = 1;
 const SUBFORMAT: usize = 2;
 
-const WRITE_INTERLEAVED: u64 = 1 << 3;
-const WRITE_PLANAR: u64 = 1 << 4;
+// The kinds of access. Frames are mapped or written, and either way interleaved or in planes.
+const MAPPED: u64 = 0b00011;
+const WRITTEN: u64 = 0b11000;
+const INTERLEAVED: u64 = 0b01001;
 
 // The intervals. Times are in microseconds, and sizes in frames.
 const SAMPLE_BITS: usize = 0;
@@ -93,6 +95,7 @@ pub struct Parameters {
 pub struct Setup {
     pub format: Format,
     pub is_interleaved: bool,
+    pub is_mapped: bool,
     pub period: i64,
     pub buffer: i64,
 }
@@ -130,8 +133,8 @@ impl Parameters {
 
     /// Drops every choice that cannot be played. It is an error if none is left.
     pub fn refine(&mut self) -> Result<()> {
-        const INTERLEAVED_PLANAR_AND_PAUSES: u32 = 0x100 | 0x200 | 0x8_0000;
-        self.narrow_mask(ACCESS, WRITE_INTERLEAVED | WRITE_PLANAR)?;
+        const MAPS_INTERLEAVED_PLANAR_AND_PAUSES: u32 = 0x3 | 0x100 | 0x200 | 0x8_0000;
+        self.narrow_mask(ACCESS, MAPPED | WRITTEN)?;
         self.narrow_mask(SUBFORMAT, 1)?;
         (0..INTERVALS).try_for_each(|index| self.narrow(index, limit(index)))?;
         loop {
@@ -150,7 +153,7 @@ impl Parameters {
         let only = |it: Interval| (it.min() == it.max()).then(|| it.min());
         self.significant_bits = only(self.interval(SAMPLE_BITS)).unwrap_or(0);
         self.exact_rate = only(self.interval(RATE)).map_or([0; 2], |rate| [rate, 1]);
-        (self.requested, self.abilities) = (0, INTERLEAVED_PLANAR_AND_PAUSES);
+        (self.requested, self.abilities) = (0, MAPS_INTERLEAVED_PLANAR_AND_PAUSES);
         Ok(())
     }
 
@@ -182,6 +185,8 @@ impl Parameters {
         let buffer = settle(BUFFER_SIZE, Interval::max)?.into();
         let (_, encoding) = self.encodings().next().ok_or(Errno::EINVAL)?;
         let format = Format { encoding, channels: Placement::usual(channels as usize), rate };
-        Ok(Setup { format, is_interleaved: self.mask(ACCESS) == WRITE_INTERLEAVED, period, buffer })
+        let [is_interleaved, is_mapped] =
+            [INTERLEAVED, MAPPED].map(|it| self.mask(ACCESS) & it != 0);
+        Ok(Setup { format, is_interleaved, is_mapped, period, buffer })
     }
 }

@@ -1,16 +1,19 @@
 //! `/dev/snd/pcmC0D0p`: the calls that play a stream. Each open file has a voice of its own.
 
 use core::time::Duration;
+use std::sync::Arc;
 
 use gex_sound::Mixer;
 use zerocopy::{FromBytes, FromZeros, Immutable, IntoBytes};
 
+use super::buffers::{ChannelInfo, Ring, read_written};
 use super::control::PcmInfo;
 use super::parameters::{Parameters, Setup};
 use super::stream::{State, Stream};
 use super::{SoundCard, split_request};
 use crate::errno::{Result, ensure};
 use crate::file::{Events, FileOps, OpenFile, transfer};
+use crate::fs::FileData;
 use crate::memory::{Address, Ptr};
 use crate::sync::Mutex;
 use crate::time::Timespec;
@@ -30,6 +33,7 @@ const STATUS: u8 = 0x20;
 const DELAY: u8 = 0x21;
 const SYNC_HARDWARE: u8 = 0x22;
 const SYNC_POINTERS: u8 = 0x23;
+const CHANNEL_INFO: u8 = 0x32;
 const PREPARE: u8 = 0x40;
 const RESET: u8 = 0x41;
 const START: u8 = 0x42;
@@ -159,9 +163,7 @@ impl Pcm {
                 stream.check_active()?;
             }
             if !keeps_written {
-                let last = mixer[stream.voice].read_position() + stream.setup.buffer;
-                ensure((0..=last).contains(&asked.written), Errno::EINVAL)?;
-                mixer[stream.voice].seek(asked.written);
+                stream.seek(task, mixer, asked.written)?;
             }
             if !keeps_room {
                 stream.room_to_wake = asked.room_to_wake.max(1);
@@ -180,9 +182,9 @@ impl Pcm {
             self.with(|stream, mixer| {
                 ensure(stream.setup.is_interleaved == (call == WRITE_INTERLEAVED), Errno::EINVAL)?;
                 let left = frames as usize - done;
-                let read = |setup: &Setup, count| read_frames(task, setup, samples, done, count);
+                let read = |setup: &Setup, count| read_written(task, setup, samples, done, count);
                 let written = stream.write(mixer, left, read);
-                let wanted = stream.room_to_wake.min(left.try_into().unwrap_or(i64::MAX));
+                let wanted = stream.room_to_wake.min(left.min(stream.setup.buffer as usize) as i64);
                 waiter.wake_at(stream.moment_of_room(mixer, wanted));
                 written
             })
@@ -205,25 +207,6 @@ impl Pcm {
     }
 }
 
-/// Some frames of a transfer, interleaved.
-fn read_frames(
-    task: &Task,
-    setup: &Setup,
-    samples: Address,
-    first: usize,
-    count: usize,
-) -> Result<Vec<u8>> {
-    let read = |from: Address, size| from.plus((first * size) as u64).read(task, count * size);
-    if setup.is_interleaved {
-        return read(samples, setup.format.frame_bytes());
-    }
-    let size = setup.format.encoding.bytes();
-    let planes = samples.cast::<Address>().read_array(task, setup.format.channels.len())?;
-    let planes = planes.into_iter().map(|plane| read(plane, size)).collect::<Result<Vec<_>>>()?;
-    let frame = |index| planes.iter().flat_map(move |plane| &plane[index * size..][..size]);
-    Ok((0..count).flat_map(frame).copied().collect())
-}
-
 fn set_thresholds(stream: &mut Stream, mixer: &mut Mixer, asked: &mut Thresholds) -> Result<()> {
     ensure(stream.state != State::Open, Errno::EBADFD)?;
     ensure(asked.room_to_wake > 0, Errno::EINVAL)?;
@@ -239,13 +222,18 @@ fn set_thresholds(stream: &mut Stream, mixer: &mut Mixer, asked: &mut Thresholds
 }
 
 /// Moves the write position by up to `frames`, and says how far it went.
-fn shift(stream: &Stream, mixer: &mut Mixer, frames: u64, is_forward: bool) -> Result<u64> {
+fn shift(
+    task: &Task,
+    stream: &Stream,
+    mixer: &mut Mixer,
+    frames: u64,
+    is_forward: bool,
+) -> Result<u64> {
     stream.check_active()?;
     let most = if is_forward { stream.room(mixer) } else { mixer[stream.voice].queued() };
     let moved = frames.min(most.max(0).cast_unsigned()).cast_signed();
-    let voice = &mut mixer[stream.voice];
-    voice.seek(voice.write_position() + if is_forward { moved } else { -moved });
-    Ok(moved.cast_unsigned())
+    let position = mixer[stream.voice].write_position() + if is_forward { moved } else { -moved };
+    stream.seek(task, mixer, position).map(|()| moved.cast_unsigned())
 }
 
 /// Carries out a call that takes no address.
@@ -254,7 +242,6 @@ fn command(stream: &mut Stream, mixer: &mut Mixer, call: u8, is_on: bool) -> Res
     let (from, to): (&[_], _) = match call {
         START => return stream.start(mixer),
         SYNC_HARDWARE => return stream.check_active(),
-        RESET => return shift(stream, mixer, u64::MAX, false).map(drop),
         PREPARE => {
             ensure(stream.state != Open, Errno::EBADFD)?;
             ensure(!mixer[stream.voice].is_playing, Errno::EBUSY)?;
@@ -291,6 +278,10 @@ impl FileOps for Pcm {
         })
     }
 
+    fn mapped_at(&self, offset: u64) -> Option<Arc<dyn FileData>> {
+        self.stream.lock().ring.as_ref().filter(|_| offset == 0).map(|ring| ring.0.clone())
+    }
+
     fn ioctl(&self, task: &Task, file: &OpenFile, request: u32, argument: Address) -> Result<()> {
         let (b'A', call) = split_request(request) else { return Err(Errno::ENOTTY) };
         match call {
@@ -303,9 +294,10 @@ impl FileOps for Pcm {
             REFINE => edit(task, argument, Parameters::refine),
             SET_HARDWARE => edit(task, argument, |parameters: &mut Parameters| {
                 let setup = parameters.choose()?;
+                let ring = setup.is_mapped.then(|| Ring::new(task, &setup)).transpose()?;
                 self.with(|stream, mixer| {
                     stream.expect(&[State::Open, State::Setup, State::Prepared])?;
-                    stream.configure(mixer, setup);
+                    stream.configure(mixer, setup, ring);
                     Ok(())
                 })
             }),
@@ -320,9 +312,14 @@ impl FileOps for Pcm {
                     self.with(|it, mixer| it.check_active().map(|()| mixer[it.voice].queued()));
                 argument.cast().write(task, &delay?)
             }
+            CHANNEL_INFO => {
+                edit(task, argument, |info: &mut ChannelInfo| info.fill(&self.stream.lock().setup))
+            }
+            RESET => self.with(|it, mixer| shift(task, it, mixer, u64::MAX, false).map(drop)),
             SYNC_POINTERS => self.sync_pointers(task, argument.cast()),
             REWIND | FORWARD => edit(task, argument, |frames: &mut u64| {
-                *frames = self.with(|it, mixer| shift(it, mixer, *frames, call == FORWARD))?;
+                *frames =
+                    self.with(|it, mixer| shift(task, it, mixer, *frames, call == FORWARD))?;
                 Ok(())
             }),
             WRITE_INTERLEAVED | WRITE_PLANAR => self.write(task, file, call, argument.cast()),

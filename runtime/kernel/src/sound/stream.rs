@@ -4,9 +4,10 @@ use core::time::Duration;
 
 use gex_sound::{Mixer, Voice, VoiceId};
 
+use super::buffers::Ring;
 use super::parameters::Setup;
-use crate::Errno;
 use crate::errno::{Result, ensure};
+use crate::{Errno, Task};
 
 /// The values are Linux's.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,6 +27,7 @@ pub struct Stream {
     pub state: State,
     /// It means nothing while the state is `Open`.
     pub setup: Setup,
+    pub ring: Option<Ring>,
     /// How much room there must be for a writer to be woken.
     pub room_to_wake: i64,
     /// How much must be queued for it to start by itself.
@@ -39,12 +41,18 @@ pub struct Stream {
 
 impl Stream {
     pub fn new(mixer: &mut Mixer) -> Result<Self> {
-        let setup =
-            Setup { format: Default::default(), is_interleaved: true, period: 1, buffer: 1 };
+        let setup = Setup {
+            format: Default::default(),
+            is_interleaved: true,
+            is_mapped: false,
+            period: 1,
+            buffer: 1,
+        };
         Ok(Self {
             voice: mixer.add(Voice::new(setup.format.clone())).ok_or(Errno::EBUSY)?,
             state: State::Open,
             setup,
+            ring: None,
             room_to_wake: 1,
             queued_to_start: 1,
             room_to_stop: 1,
@@ -93,15 +101,16 @@ impl Stream {
 
     /// When there will be this much room. As with a real card, that is at the end of a period.
     pub fn moment_of_room(&self, mixer: &Mixer, room: i64) -> Option<Duration> {
+        const NEVER: i64 = 1 << 60;
         let Setup { period, buffer, .. } = self.setup;
-        let position = mixer[self.voice].write_position() - buffer + room.min(buffer);
+        let position = mixer[self.voice].write_position() - buffer + room.min(NEVER);
         mixer.moment_of(self.voice, (position + period - 1).div_euclid(period) * period)
     }
 
-    pub fn configure(&mut self, mixer: &mut Mixer, setup: Setup) {
+    pub fn configure(&mut self, mixer: &mut Mixer, setup: Setup, ring: Option<Ring>) {
         (self.room_to_wake, self.queued_to_start, self.room_to_stop) =
             (setup.period, 1, setup.buffer);
-        self.setup = setup;
+        (self.setup, self.ring) = (setup, ring);
         self.restart(mixer, State::Setup);
     }
 
@@ -122,6 +131,22 @@ impl Stream {
         ensure(self.state != State::Open, Errno::EBADFD)?;
         let has_more = self.check_active().is_ok() && mixer[self.voice].queued() > 0;
         self.enter(mixer, if has_more { State::Draining } else { State::Setup });
+        Ok(())
+    }
+
+    /// Moves the write position. Going forward, it queues what is in the ring, or else silence.
+    pub fn seek(&self, task: &Task, mixer: &mut Mixer, position: i64) -> Result<()> {
+        let voice = &mut mixer[self.voice];
+        ensure((0..=voice.read_position() + self.setup.buffer).contains(&position), Errno::EINVAL)?;
+        let start = voice.write_position().max(voice.read_position()).min(position);
+        match &self.ring {
+            Some(ring) if start < position => {
+                let frames = ring.read(task, &self.setup, start, (position - start) as usize)?;
+                voice.seek(start);
+                voice.write(&frames);
+            }
+            _ => voice.seek(position),
+        }
         Ok(())
     }
 

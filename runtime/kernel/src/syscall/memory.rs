@@ -50,7 +50,8 @@ pub fn mmap(
             ensure(!request.protection.is_writable(), Errno::EACCES)?;
             request.sharing = Sharing::ReadOnly;
         }
-        let data = file.data().map_err(|_| Errno::ENODEV)?.clone();
+        let data = file.data().ok().cloned().or_else(|| file.ops().mapped_at(offset));
+        let data = data.ok_or(Errno::ENODEV)?;
         let mut mapped = MappedFile { offset, ..MappedFile::new(&file.path, data)? };
         task.settle_file(mapped.id, offset..offset.saturating_add(length))?;
         if has(MAP_SHARED) {

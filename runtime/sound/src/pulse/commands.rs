@@ -2,7 +2,7 @@
 
 use core::time::Duration;
 
-use super::info::{self, SINK, SINK_NAME};
+use super::info::{self, DEVICE, MONITOR, SINK};
 use super::spec::Spec;
 use super::stream::{Buffer, Stream};
 use super::wire::{Error, Message, NONE, Reader, Refusal};
@@ -13,11 +13,9 @@ const VERSION: u32 = 21;
 
 const CREATE_STREAM: u32 = 3;
 const DELETE_STREAM: u32 = 4;
-const CREATE_RECORD_STREAM: u32 = 5;
 const AUTHENTICATE: u32 = 8;
 const SET_CLIENT_NAME: u32 = 9;
 const LOOK_UP_SINK: u32 = 10;
-const LOOK_UP_SOURCE: u32 = 11;
 const DRAIN: u32 = 12;
 const GET_LATENCY: u32 = 14;
 const GET_SERVER: u32 = 20;
@@ -64,15 +62,14 @@ impl Client {
             SET_CLIENT_NAME => reply.u32(0),
 
             GET_SERVER => info::server(reply),
-            LIST_SINKS => info::sink(reply),
-            GET_SINK => info::find_sink(arguments.u32()?, arguments.string()?)
-                .map(|()| info::sink(reply))?,
-            LOOK_UP_SINK => info::find_sink(NONE, arguments.string()?).map(|()| reply.u32(SINK))?,
+            LIST_SINKS => SINK.describe(reply),
+            LIST_SOURCES => MONITOR.describe(reply),
+            GET_SINK => SINK.find(arguments.u32()?, arguments.string()?)?.describe(reply),
+            GET_SOURCE => MONITOR.find(arguments.u32()?, arguments.string()?)?.describe(reply),
+            LOOK_UP_SINK => SINK.find(NONE, arguments.string()?).map(|_| reply.u32(DEVICE))?,
             LIST_SINK_INPUTS => self.streams.values().fold(reply, info::sink_input),
             GET_SINK_INPUT => info::sink_input(reply, self.stream(arguments)?),
-            LIST_SOURCES | LIST_SOURCE_OUTPUTS | LIST_MODULES | LIST_CLIENTS | LIST_SAMPLES
-            | LIST_CARDS => reply,
-            GET_SOURCE | LOOK_UP_SOURCE | CREATE_RECORD_STREAM => Err(Refusal::NoSuchEntity)?,
+            LIST_SOURCE_OUTPUTS | LIST_MODULES | LIST_CLIENTS | LIST_SAMPLES | LIST_CARDS => reply,
             EXTENSION => Err(Refusal::NoSuchExtension)?,
             // No device ever comes or goes, and there is no volume control to show names in.
             SUBSCRIBE
@@ -125,7 +122,7 @@ impl Client {
         reply: Message,
     ) -> Result<Message, Error> {
         let (samples, positions) = (arguments.sample_spec()?, arguments.channel_map()?.to_vec());
-        info::find_sink(arguments.u32()?, arguments.string()?)?;
+        SINK.find(arguments.u32()?, arguments.string()?)?;
         let (capacity, [is_corked]) = (arguments.u32()?, arguments.flags()?);
         let wishes = [capacity, arguments.u32()?, arguments.u32()?, arguments.u32()?];
         let (_synchronised_group, volumes) = (arguments.u32()?, arguments.volumes()?);
@@ -163,7 +160,7 @@ impl Client {
         let (channel, sizes @ [_, target, ..]) = (stream.channel(), stream.sizes(mixer));
         let reply = [channel, channel, target].into_iter().chain(sizes).fold(reply, Message::u32);
         let is_suspended = false;
-        let reply = stream.spec.add_to(reply).u32(SINK).string(SINK_NAME).flag(is_suspended);
+        let reply = stream.spec.add_to(reply).u32(DEVICE).string(SINK.name).flag(is_suspended);
         let reply = stream.spec.add_properties_to(reply.microseconds(0));
         self.streams.insert(channel, stream);
         Ok(reply)

@@ -1,4 +1,4 @@
-//! The server's side of PulseAudio's native protocol, with one sink and no source.
+//! The server's side of PulseAudio's native protocol, for playback to one sink.
 //!
 //! Version 21 is the first with all that players ask for. A later client speaks it too. Samples
 //! come over the socket, since processes in the page share no memory.

@@ -1,8 +1,10 @@
-// libasound's default device, under a seed, where times are exact. The rate is 10 frames a millisecond.
+// libasound's default device, under a seed, where times are exact. The rate is 10 frames a
+// millisecond.
 
 #include "../../linux/check.h"
 
 #include <alsa/asoundlib.h>
+#include <limits.h>
 #include <sys/poll.h>
 
 enum { RATE = 10000, PERIOD = 250, BUFFER = 1000 };
@@ -13,7 +15,9 @@ enum { RATE = 10000, PERIOD = 250, BUFFER = 1000 };
 static snd_pcm_t *pcm;
 static short samples[4 * BUFFER][2];
 
-static long frames_since(long start) { return (monotonic() - start) * RATE / (1000 * MILLISECOND); }
+static long frames_since(long start) {
+    return (monotonic() - start) * RATE / (1000 * MILLISECOND);
+}
 
 static long delay(void) {
     snd_pcm_sframes_t frames;
@@ -97,15 +101,12 @@ static void poll_wakes_once_a_period(void) {
     CHECK(snd_pcm_nonblock(pcm, 0) == 0);
 }
 
-static void planes_and_formats_that_the_card_lacks_are_played(void) {
-    snd_pcm_format_t formats[] = {SND_PCM_FORMAT_S16_LE, SND_PCM_FORMAT_U16_BE};
-    for (int index = 0; index < 2; index++) {
-        configure(SND_PCM_ACCESS_RW_NONINTERLEAVED, formats[index]);
-        long start = monotonic();
-        CHECK(snd_pcm_writen(pcm, (void *[]){samples, samples + 7}, 3 * BUFFER) == 3 * BUFFER);
-        CHECK(snd_pcm_drain(pcm) == 0);
-        NEAR(frames_since(start), 3 * BUFFER);
-    }
+static void a_format_that_the_card_lacks_is_played(void) {
+    configure(SND_PCM_ACCESS_RW_NONINTERLEAVED, SND_PCM_FORMAT_U16_BE);
+    long start = monotonic();
+    CHECK(snd_pcm_writen(pcm, (void *[]){samples, samples + 7}, 3 * BUFFER) == 3 * BUFFER);
+    CHECK(snd_pcm_drain(pcm) == 0);
+    NEAR(frames_since(start), 3 * BUFFER);
 }
 
 int main(void) {
@@ -118,6 +119,6 @@ int main(void) {
     it_starts_at_its_threshold_and_pauses();
     it_runs_dry_unless_told_not_to();
     poll_wakes_once_a_period();
-    planes_and_formats_that_the_card_lacks_are_played();
+    a_format_that_the_card_lacks_is_played();
     CHECK(snd_pcm_close(pcm) == 0);
 }

@@ -1,4 +1,5 @@
-// A stream through libpulse. It passes against a real PulseAudio too, on a machine that is not busy.
+// A stream through libpulse. It passes against a real PulseAudio too, on a machine that is not
+// busy.
 
 #include "../../linux/check.h"
 
@@ -15,9 +16,13 @@ static pa_stream *stream;
 static short samples[RATE];
 static int starts, underflows;
 
-static void count(pa_stream *stream, void *counter) { ++*(int *)counter; }
+static void count(pa_stream *stream, void *counter) {
+    ++*(int *)counter;
+}
 
-static void step(void) { CHECK(pa_mainloop_iterate(loop, 1, NULL) >= 0); }
+static void step(void) {
+    CHECK(pa_mainloop_iterate(loop, 1, NULL) >= 0);
+}
 
 static void finish(pa_operation *operation) {
     CHECK(operation);
@@ -26,7 +31,9 @@ static void finish(pa_operation *operation) {
     CHECK(pa_operation_get_state(operation) == PA_OPERATION_DONE);
 }
 
-static long bytes_since(long start) { return (monotonic() - start) * SECOND / (1000 * MILLISECOND); }
+static long bytes_since(long start) {
+    return (monotonic() - start) * SECOND / (1000 * MILLISECOND);
+}
 
 static long queued(void) {
     finish(pa_stream_update_timing_info(stream, NULL, NULL));
@@ -55,7 +62,8 @@ static void connect_stream(void) {
     CHECK(stream = pa_stream_new_extended(context, "test", offers, 2, NULL));
     pa_stream_set_started_callback(stream, count, &starts);
     pa_stream_set_underflow_callback(stream, count, &underflows);
-    pa_buffer_attr sizes = {.maxlength = -1, .tlength = TARGET, .prebuf = TARGET / 2, .minreq = SECOND / 50};
+    pa_buffer_attr sizes = {
+        .maxlength = -1, .tlength = TARGET, .prebuf = TARGET / 2, .minreq = SECOND / 50};
     pa_stream_flags_t flags = PA_STREAM_VARIABLE_RATE | PA_STREAM_EARLY_REQUESTS;
     CHECK(pa_stream_connect_playback(stream, NULL, &sizes, flags, NULL, NULL) == 0);
     while (pa_stream_get_state(stream) == PA_STREAM_CREATING)
@@ -101,7 +109,8 @@ static void it_is_corked_flushed_and_written_over(void) {
     CHECK(queued() == TARGET + 200);
 }
 
-static void check_volume(pa_context *context, const pa_sink_input_info *info, int is_end, void *seen) {
+static void check_volume(pa_context *context, const pa_sink_input_info *info, int is_end,
+                         void *seen) {
     if (!is_end)
         *(int *)seen = info->volume.values[0] == PA_VOLUME_NORM / 2 && info->corked && !info->mute;
 }

@@ -43,8 +43,8 @@ int main(void) {
     int pcm = open(PLAYBACK, O_RDWR | O_NONBLOCK), control = open("/dev/snd/controlC0", O_RDWR);
     CHECK(pcm >= 0 && control >= 0);
     FAILS(ioctl(pcm, SNDRV_PCM_IOCTL_STATUS, NULL), EFAULT);
-    int calls[] = {0x03, 0x10, 0x12, 0x13, 0x13, 0x20, 0x21, 0x22, 0x23, 0x23, 0x40, 0x41, 0x42,
-                   0x43, 0x44, 0x45, 0x46, 0x48, 0x49, 0x50, 0x50, 0x50, 0x50, 0x52, 0x52};
+    int calls[] = {0x03, 0x10, 0x12, 0x13, 0x13, 0x20, 0x21, 0x22, 0x23, 0x23, 0x32, 0x40, 0x41,
+                   0x42, 0x43, 0x44, 0x45, 0x46, 0x48, 0x49, 0x50, 0x50, 0x50, 0x50, 0x52, 0x52};
     int setups = 0, writes = 0;
     for (int round = 0; round < 1000; round++) {
         setups += offer_parameters(pcm);
@@ -54,7 +54,8 @@ int main(void) {
             for (int index = 0; index < 80; index++)
                 argument[index] = wild();
             int call = calls[rand() % (sizeof calls / sizeof *calls)];
-            writes += ioctl(pcm, _IO('A', call), rand() % 9 ? (long)argument : wild()) == 0 && call == 0x50;
+            writes += ioctl(pcm, _IO('A', call), rand() % 9 ? (long)argument : wild()) == 0 &&
+                      call == 0x50;
             ioctl(control, _IO('U', rand() % 0x50), argument);
             poll(&(struct pollfd){pcm, POLLOUT}, 1, rand() % 2);
         }
