@@ -11,7 +11,7 @@ pub const PAGE: &str = "runtime/web/page";
 /// The pin, and the step that unpacks it, of the formatter and linter for the page's files.
 pub const BIOME: &str = "biome";
 
-const RUST_SOURCES: [&str; 13] = [
+const RUST_SOURCES: [&str; 14] = [
     "Cargo.lock",
     "Cargo.toml",
     "harness/stage",

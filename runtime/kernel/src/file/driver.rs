@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use super::FileOps;
+use super::{FileOps, OpenFile};
 use crate::errno::Result;
 use crate::memory::Address;
 use crate::{Errno, Kernel, Task};
@@ -47,7 +47,7 @@ pub(super) fn open(task: &Task, number: u64) -> Option<Result<Box<dyn FileOps>>>
 struct Opened(Box<dyn Handle>);
 
 impl FileOps for Opened {
-    fn ioctl(&self, task: &Task, request: u32, argument: Address) -> Result<()> {
+    fn ioctl(&self, task: &Task, _: &OpenFile, request: u32, argument: Address) -> Result<()> {
         self.0.ioctl(task, request, argument.0)
     }
 }
