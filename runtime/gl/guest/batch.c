@@ -1,6 +1,8 @@
 #include "batch.h"
 #include "device.h"
 
+#include <stdio.h>
+
 typedef uint64_t __attribute__((aligned(1), may_alias)) loose_word;
 
 __thread struct batch *current_batch __attribute__((tls_model("initial-exec")));
@@ -29,4 +31,11 @@ uint64_t submit(struct batch *batch) {
     batch->is_due = false;
     batch->has_client_arrays = answer.at[1];
     return answer.at[0];
+}
+
+uint64_t ignore(const char *command, bool *is_reported) {
+    if (!*is_reported)
+        dprintf(2, "gex: %s is not implemented, and does nothing\n", command);
+    *is_reported = true;
+    return 0;
 }

@@ -7,6 +7,13 @@
 #define EXPORT __attribute__((visibility("default")))
 #define ALIAS(function) __attribute__((alias(#function)))
 
+/* Programs link to commands that they call only if an extension is offered, so all must exist. */
+#define UNSERVED(name)                                                                             \
+    EXPORT __attribute__((weak, cold)) uint64_t name(void) {                                       \
+        static bool is_reported;                                                                   \
+        return ignore(#name, &is_reported);                                                        \
+    }
+
 enum {
     BATCH_WORDS = 1 << 14,
     BATCH_BYTES = 1 << 17,
@@ -37,6 +44,9 @@ uint64_t submit(struct batch *batch);
 
 /* The same, and then shows a window that has no back buffer. */
 uint64_t flush(struct batch *batch);
+
+/* Says once that a command does nothing, and returns 0. */
+uint64_t ignore(const char *command, bool *is_reported);
 
 /* The address of a copy of an array, if it is short. */
 uint64_t keep(struct batch *batch, const void *array, int64_t count, uint32_t size);

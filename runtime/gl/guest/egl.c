@@ -24,8 +24,8 @@ static __thread struct {
     int error, api;
     void *display;
     struct surface *draw, *read;
-} thread __attribute__((tls_model("initial-exec"))) = {.error = EGL_SUCCESS,
-                                                       .api = EGL_OPENGL_ES_API};
+} thread
+    __attribute__((tls_model("initial-exec"))) = {.error = EGL_SUCCESS, .api = EGL_OPENGL_ES_API};
 
 static Display *native(void *display) {
     return display == &no_display ? NULL : display;
@@ -67,7 +67,9 @@ EXPORT unsigned eglInitialize(void *display, int *major, int *minor) {
         *major = 1;
     if (minor)
         *minor = 4;
-    return conclude(!display ? EGL_BAD_DISPLAY : format_count() ? EGL_SUCCESS : EGL_NOT_INITIALIZED);
+    return conclude(!display         ? EGL_BAD_DISPLAY
+                    : format_count() ? EGL_SUCCESS
+                                     : EGL_NOT_INITIALIZED);
 }
 
 EXPORT unsigned eglTerminate(void *display) {

@@ -4,11 +4,12 @@
 
 #include <stddef.h>
 
+/* With GLX_EXT_visual_info, early releases of SDL 2 would insist on a DirectColor visual. */
 #define EXTENSIONS                                                                                 \
     "GLX_ARB_create_context GLX_ARB_create_context_profile GLX_ARB_framebuffer_sRGB "              \
     "GLX_ARB_get_proc_address GLX_ARB_multisample GLX_EXT_create_context_es2_profile "             \
     "GLX_EXT_create_context_es_profile GLX_EXT_framebuffer_sRGB GLX_EXT_swap_control "             \
-    "GLX_EXT_visual_info GLX_EXT_visual_rating GLX_MESA_swap_control GLX_SGI_swap_control "
+    "GLX_EXT_visual_rating GLX_MESA_swap_control GLX_SGI_swap_control "
 
 /* Numbers that the server gives to no extension of its own. */
 enum { OPCODE = 152, FIRST_EVENT = 95, FIRST_ERROR = 158 };
@@ -222,7 +223,3 @@ EXPORT void glXSelectEvent(Display *display, XID drawable, unsigned long mask) {
 EXPORT void glXGetSelectedEvent(Display *display, XID drawable, unsigned long *mask) {
     *mask = 0;
 }
-
-/* These two are here for programs that link to them. They have no effect. */
-EXPORT void glXCopyContext(Display *display, void *from, void *to, unsigned long mask) {}
-EXPORT void glXUseXFont(XID font, int first, int count, int first_list) {}

@@ -24,6 +24,7 @@ impl Registry {
         }
         text += "default: return 1; } }\n";
         text.extend(self.commands.iter().enumerate().map(entry_point));
+        text.extend(self.others.iter().map(|symbol| format!("UNSERVED({symbol})\n")));
         text
     }
 

@@ -56,6 +56,8 @@ const WITHHELD: [&str; 8] = [
 pub struct Registry {
     /// In the order of their numbers in the stream.
     commands: Vec<Command>,
+    /// The symbols of all other commands, GLX's included.
+    others: Vec<String>,
     extensions: BTreeSet<String>,
     enums: BTreeMap<String, u32>,
 }
@@ -114,7 +116,11 @@ impl Registry {
         let is_offered = |(name, commands): &(&&str, &Vec<&str>)| {
             !WITHHELD.contains(name) && commands.iter().all(|it| served.contains_key(it))
         };
+        let glx = parse(khronos_api::GLX_XML);
+        let all = elements(glx.root(), "proto").filter_map(|proto| child_text(proto, "name"));
+        let all = all.chain(definitions.keys().copied());
         Self {
+            others: all.filter(|name| !served.contains_key(name)).map(Into::into).collect(),
             commands: (symbols.into_iter())
                 .map(|(name, symbols)| Command::read(name, symbols, definitions[name]))
                 .collect(),

@@ -10,6 +10,7 @@ use crate::Function::{self, *};
 use crate::backend::{Argument, Profile};
 use crate::call::{Call, INVALID_ENUM, INVALID_OPERATION, INVALID_VALUE, Result, require};
 use crate::enums::*;
+use crate::names::UNKNOWN;
 
 /// No driver has more attributes, or sets of texture coordinates.
 const MOST_INDICES: u32 = 32;
@@ -85,9 +86,9 @@ impl Object {
         self.slots.values().any(|array| array.layout.is_some_and(|it| it.buffer == 0))
     }
 
-    pub fn forget_buffer(&mut self, name: u32) {
+    fn replace_buffer(&mut self, name: u32, elements: u32) {
         if self.elements == name {
-            self.elements = 0;
+            self.elements = elements;
         }
         self.slots.values_mut().for_each(|it| _ = it.layout.take_if(|it| it.buffer == name));
     }
@@ -118,6 +119,12 @@ impl Arrays {
     pub fn bind(&mut self, name: u32) {
         self.others.insert(self.current_name, std::mem::take(&mut self.current));
         (self.current, self.current_name) = (self.others.remove(&name).unwrap_or_default(), name);
+    }
+
+    /// The current object lets go of a deleted buffer. The others keep it, but not its name.
+    pub fn forget_buffer(&mut self, name: u32) {
+        self.current.replace_buffer(name, 0);
+        self.others.values_mut().for_each(|other| other.replace_buffer(name, UNKNOWN));
     }
 
     pub fn forget_object(&mut self, name: u32) {

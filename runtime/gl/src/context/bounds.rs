@@ -14,10 +14,13 @@ pub fn check(call: Call) -> Result {
     let span = |from, to| u64::from((call.uint(to) as i32).abs_diff(call.uint(from) as i32)) + 1;
     match call.function() {
         // Mesa adds the count to the first in 32 bits.
-        BindBuffersBase | BindBuffersRange | BindImageTextures | BindSamplers | BindTextures
-        | BindVertexBuffers | VertexArrayVertexBuffers => {
-            require(call.uint("first") < MOST_UNITS, INVALID_OPERATION)
-        }
+        BindBuffersBase
+        | BindBuffersRange
+        | BindImageTextures
+        | BindSamplers
+        | BindTextures
+        | BindVertexBuffers
+        | VertexArrayVertexBuffers => require(call.uint("first") < MOST_UNITS, INVALID_OPERATION),
         DepthRangeArrayv | ScissorArrayv | ViewportArrayv => {
             require(call.uint("first") < MOST_UNITS, INVALID_VALUE)
         }

@@ -107,7 +107,7 @@ impl Run<'_> {
         self.end_mapping(name);
         self.free_staging(name);
         self.shared.buffers.remove(&name);
-        self.state.arrays.current.forget_buffer(name);
+        self.state.arrays.forget_buffer(name);
     }
 
     /// Binds a buffer of the driver's for as long as `action` takes.

@@ -42,11 +42,15 @@ impl Run<'_> {
             GL_UNSIGNED_INT => 4,
             _ => return Err(INVALID_ENUM),
         };
-        let is_buffered = self.has_buffer(GL_ELEMENT_ARRAY_BUFFER)?;
-        let indices = if is_buffered {
-            let name = self.bound(GL_ELEMENT_ARRAY_BUFFER);
+        let name = self.bound(GL_ELEMENT_ARRAY_BUFFER);
+        let buffer_size = match self.has_buffer(GL_ELEMENT_ARRAY_BUFFER) {
+            Ok(is_buffered) => is_buffered.then(|| self.buffer(name).size),
+            Err(failure) if needs_range => return Err(failure),
+            Err(_) => Some(self.size_of_deleted_indices()?),
+        };
+        let indices = if let Some(buffer_size) = buffer_size {
             let range = address..address.saturating_add(count * size);
-            require(count == 0 || range.end <= self.buffer(name).size, INVALID_OPERATION)?;
+            require(count == 0 || range.end <= buffer_size, INVALID_OPERATION)?;
             if needs_range && count > 0 {
                 self.read_buffer(name, range).into()
             } else {
@@ -59,10 +63,17 @@ impl Run<'_> {
             let range = self.vertex_range(&indices, size, call.uint("basevertex").cast_signed())?;
             self.prepare_vertices(call, range, is_listed)?;
         }
-        if is_buffered {
+        if buffer_size.is_some() {
             return self.forward_with(call, Some(Argument::Value(address))).map(drop);
         }
         self.with_stream(None, 0, &indices, |run| run.forward_with(call, Some(Argument::Value(0))))
+    }
+
+    /// A vertex array object keeps a buffer that has been deleted, and only the driver still knows it.
+    fn size_of_deleted_indices(&mut self) -> Result<u64> {
+        let values = [GL_ELEMENT_ARRAY_BUFFER, GL_BUFFER_SIZE].map(u64::from);
+        let size = self.call_with(GetBufferParameteriv, &values, Argument::Answer(Vec::new()));
+        u32s(&size).next().map(u64::from).ok_or(INVALID_OPERATION)
     }
 
     pub fn draw_many(&mut self, call: Call) -> Result {

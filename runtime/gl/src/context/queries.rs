@@ -85,6 +85,7 @@ impl Run<'_> {
             GL_MINOR_VERSION => self.target.version.1.into(),
             GL_NUM_EXTENSIONS => self.strings()?.extensions.len() as u32,
             GL_NUM_PROGRAM_BINARY_FORMATS | GL_NUM_SHADER_BINARY_FORMATS => 0,
+            GL_NUM_SHADING_LANGUAGE_VERSIONS => 0,
             GL_DOUBLEBUFFER => self.target.is_double_buffered.into(),
             GL_DRAW_FRAMEBUFFER_BINDING => self.bound(GL_DRAW_FRAMEBUFFER),
             GL_READ_FRAMEBUFFER_BINDING => self.bound(GL_READ_FRAMEBUFFER),

@@ -23,8 +23,14 @@ static EGLDisplay display;
 static inline EGLContext make_context(enum profile profile, EGLContext share) {
     display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, NULL, NULL);
     CHECK(eglInitialize(display, NULL, NULL));
-    EGLint wanted[] = {EGL_SURFACE_TYPE, EGL_PBUFFER_BIT, EGL_RENDERABLE_TYPE, EGL_OPENGL_BIT,
-                       EGL_ALPHA_SIZE,   8,               EGL_STENCIL_SIZE,    8,
+    EGLint wanted[] = {EGL_SURFACE_TYPE,
+                       EGL_PBUFFER_BIT,
+                       EGL_RENDERABLE_TYPE,
+                       EGL_OPENGL_BIT,
+                       EGL_ALPHA_SIZE,
+                       8,
+                       EGL_STENCIL_SIZE,
+                       8,
                        EGL_NONE};
     EGLint size[] = {EGL_WIDTH, SIZE, EGL_HEIGHT, SIZE, EGL_NONE}, count;
     EGLint version[] = {EGL_CONTEXT_MAJOR_VERSION, profile == CORE ? 4 : 2, EGL_NONE};

@@ -57,7 +57,8 @@ static void mappings(void) {
 
     bind_new_buffer(GL_PIXEL_PACK_BUFFER);
     glBufferStorage(GL_PIXEL_PACK_BUFFER, 4 * SIZE * SIZE, NULL, GL_MAP_READ_BIT | lasting);
-    void *seen = glMapBufferRange(GL_PIXEL_PACK_BUFFER, 0, 4 * SIZE * SIZE, GL_MAP_READ_BIT | lasting);
+    void *seen =
+        glMapBufferRange(GL_PIXEL_PACK_BUFFER, 0, 4 * SIZE * SIZE, GL_MAP_READ_BIT | lasting);
     glReadPixels(0, 0, SIZE, SIZE, GL_RGBA, GL_UNSIGNED_BYTE, NULL);
     wait_for_the_driver();
     printf("read through a buffer: %08x\n", hash(seen, 4 * SIZE * SIZE));
@@ -102,6 +103,13 @@ static void direct_state(void) {
     glBindBuffer(GL_DRAW_INDIRECT_BUFFER, buffers[2]);
     glDrawElementsIndirect(GL_TRIANGLES, GL_UNSIGNED_BYTE, NULL);
     show("an indirect draw");
+
+    glBindVertexArray(0);
+    glDeleteBuffers(3, buffers);
+    glCreateBuffers(3, buffers);
+    glBindVertexArray(arrays);
+    glDrawElements(GL_TRIANGLES, 3, GL_UNSIGNED_BYTE, (void *)1);
+    show("buffers that only the vertex array still holds");
 }
 
 static void *load_texture(void *texture) {
@@ -142,6 +150,26 @@ static void sharing_and_shaders(void) {
     printf("the driver's own error: %x\n", glGetError());
 }
 
+/* The hash is of so many shades that it shows how the conversion rounds. */
+static void srgb(void) {
+    enum { SIDE = 256 };
+    static uint32_t pixels[SIDE * SIDE];
+    GLuint colours, framebuffer;
+    glCreateRenderbuffers(1, &colours);
+    glNamedRenderbufferStorage(colours, GL_SRGB8_ALPHA8, SIDE, SIDE);
+    glCreateFramebuffers(1, &framebuffer);
+    glNamedFramebufferRenderbuffer(framebuffer, GL_COLOR_ATTACHMENT0, GL_RENDERBUFFER, colours);
+    glBindFramebuffer(GL_FRAMEBUFFER, framebuffer);
+    glViewport(0, 0, SIDE, SIDE);
+    glEnable(GL_FRAMEBUFFER_SRGB);
+    use_program("#version 410", "in vec2 place; void main() { gl_Position = vec4(place, 0, 1); }",
+                "out vec4 pixel; void main() { pixel = normalize(gl_FragCoord.xyxy + 9); }");
+    glClear(GL_COLOR_BUFFER_BIT);
+    glDrawArrays(GL_TRIANGLES, 0, 3);
+    glReadPixels(0, 0, SIDE, SIDE, GL_RGBA, GL_UNSIGNED_BYTE, pixels);
+    printf("sRGB: %08x, error %x\n", hash(pixels, sizeof pixels), glGetError());
+}
+
 int main(void) {
     first = make_context(CORE, NULL);
     use_plain_program();
@@ -151,4 +179,5 @@ int main(void) {
     mappings();
     direct_state();
     sharing_and_shaders();
+    srgb();
 }

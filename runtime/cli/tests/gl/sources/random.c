@@ -8,12 +8,30 @@
 enum { SUBMIT = 0x6706, COMMANDS = 1100 };
 
 static const GLenum ENUMS[] = {
-    GL_ARRAY_BUFFER,      GL_ELEMENT_ARRAY_BUFFER, GL_PIXEL_PACK_BUFFER, GL_PIXEL_UNPACK_BUFFER,
-    GL_TEXTURE_2D,        GL_TEXTURE_3D,           GL_RGBA,              GL_UNSIGNED_BYTE,
-    GL_FLOAT,             GL_UNSIGNED_SHORT,       GL_STATIC_DRAW,       GL_READ_WRITE,
-    GL_VERTEX_ARRAY,      GL_COLOR_ARRAY,          GL_PACK_ROW_LENGTH,   GL_UNPACK_SKIP_ROWS,
-    GL_FRAMEBUFFER,       GL_VERTEX_SHADER,        GL_LIGHT0,            GL_DIFFUSE,
-    GL_TEXTURE_BORDER_COLOR, GL_VIEWPORT,          GL_MAP1_VERTEX_3,     GL_SELECT,
+    GL_ARRAY_BUFFER,
+    GL_ELEMENT_ARRAY_BUFFER,
+    GL_PIXEL_PACK_BUFFER,
+    GL_PIXEL_UNPACK_BUFFER,
+    GL_TEXTURE_2D,
+    GL_TEXTURE_3D,
+    GL_RGBA,
+    GL_UNSIGNED_BYTE,
+    GL_FLOAT,
+    GL_UNSIGNED_SHORT,
+    GL_STATIC_DRAW,
+    GL_READ_WRITE,
+    GL_VERTEX_ARRAY,
+    GL_COLOR_ARRAY,
+    GL_PACK_ROW_LENGTH,
+    GL_UNPACK_SKIP_ROWS,
+    GL_FRAMEBUFFER,
+    GL_VERTEX_SHADER,
+    GL_LIGHT0,
+    GL_DIFFUSE,
+    GL_TEXTURE_BORDER_COLOR,
+    GL_VIEWPORT,
+    GL_MAP1_VERTEX_3,
+    GL_SELECT,
 };
 
 int main(int count, char **arguments) {
@@ -27,8 +45,15 @@ int main(int count, char **arguments) {
         /* What is left after its arguments is taken for further calls. */
         uint64_t words[17] = {rand() % COMMANDS};
         for (int i = 1; i < 17; i++) {
-            uint64_t kinds[] = {0, 1, rand() % 5, rand() % 40, ENUMS[rand() % 24], ENUMS[rand() % 24],
-                                edge - rand() % 300, (uint64_t)rand() << 32, -(rand() % 3)};
+            uint64_t kinds[] = {0,
+                                1,
+                                rand() % 5,
+                                rand() % 40,
+                                ENUMS[rand() % 24],
+                                ENUMS[rand() % 24],
+                                edge - rand() % 300,
+                                (uint64_t)rand() << 32,
+                                -(rand() % 3)};
             words[i] = kinds[rand() % 9];
         }
         uint64_t request[4] = {(uint64_t)words, 17};

@@ -15,7 +15,8 @@ int main(int count, char **arguments) {
     GLuint program = use_plain_program();
     glBindTexture(GL_TEXTURE_2D, 1);
     RAISES(NO_ERROR, glTexImage2D(GL_TEXTURE_2D, 0, 4, 4, 4, 0, GL_RGBA, GL_BYTE, edge));
-    RAISES(INVALID_OPERATION, glTexImage2D(GL_TEXTURE_2D, 0, 4, 4, 4, 0, GL_RGBA, GL_BYTE, edge + 1));
+    RAISES(INVALID_OPERATION,
+           glTexImage2D(GL_TEXTURE_2D, 0, 4, 4, 4, 0, GL_RGBA, GL_BYTE, edge + 1));
     RAISES(INVALID_OPERATION, glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, 1, 1, GL_RED, GL_BYTE, NULL));
     RAISES(INVALID_VALUE, glTexImage2D(GL_TEXTURE_2D, 0, 4, -4, 4, 0, GL_RGBA, GL_BYTE, edge));
     RAISES(OUT_OF_MEMORY, glDrawPixels(INT32_MAX, INT32_MAX, GL_RGBA, GL_FLOAT, edge));
@@ -30,7 +31,8 @@ int main(int count, char **arguments) {
     RAISES(INVALID_VALUE, glUniform4fv(0, -1, (float *)edge));
     RAISES(INVALID_OPERATION, glGenTextures(17, (GLuint *)edge));
     RAISES(OUT_OF_MEMORY, glGenTextures(INT32_MAX, (GLuint *)edge));
-    RAISES(INVALID_OPERATION, glShaderSource(glCreateShader(GL_VERTEX_SHADER), 1, (const char *[]){far}, NULL));
+    RAISES(INVALID_OPERATION,
+           glShaderSource(glCreateShader(GL_VERTEX_SHADER), 1, (const char *[]){far}, NULL));
     memset(edge, 'x', 64);
     RAISES(INVALID_OPERATION, CHECK(glGetUniformLocation(program, edge) == -1));
     RAISES(INVALID_VALUE, glClientWaitSync(far, 0, 0));

@@ -42,10 +42,14 @@ int main(void) {
     CHECK(screen = XOpenDisplay(NULL));
     XVisualInfo *visual =
         glXChooseVisual(screen, 0, (int[]){GLX_RGBA, GLX_DEPTH_SIZE, 16, GLX_DOUBLEBUFFER, None});
+    /* Early releases of SDL 2 count on this. */
+    int direct[] = {GLX_RGBA, GLX_DOUBLEBUFFER, GLX_X_VISUAL_TYPE, GLX_DIRECT_COLOR, None};
+    if (strstr(glXQueryExtensionsString(screen, 0), "GLX_EXT_visual_info"))
+        CHECK(glXChooseVisual(screen, 0, direct));
     Window root = DefaultRootWindow(screen);
     XSetWindowAttributes settings = {.colormap = XCreateColormap(screen, root, visual->visual, 0)};
-    window = XCreateWindow(screen, root, 0, 0, 40, 30, 0, visual->depth, InputOutput, visual->visual,
-                           CWColormap, &settings);
+    window = XCreateWindow(screen, root, 0, 0, 40, 30, 0, visual->depth, InputOutput,
+                           visual->visual, CWColormap, &settings);
     XMapWindow(screen, window);
     GLXContext context = glXCreateContext(screen, visual, NULL, True);
     GLXContext loaders = glXCreateContext(screen, visual, context, True);
