@@ -61,8 +61,7 @@ unsafe extern "C" fn before_wasmtime(signal: c_int, info: *mut siginfo_t, contex
 /// A fault outside wasm code: in `memory.copy` or `memory.fill`, or on a page that another thread
 /// has just unmapped. There is no way back from it.
 unsafe extern "C" fn after_wasmtime(signal: c_int, _: *mut siginfo_t, _: *mut c_void) {
-    let message =
-        "gex: SIGSEGV: the guest passed a bad address to a bulk copy, or unmapped it in use; \
+    let message = "gex: SIGSEGV: the guest passed a bad address to a bulk copy, or unmapped it in use; \
         or else the OpenGL driver has crashed\n";
     // SAFETY: both calls are async-signal-safe.
     unsafe {

@@ -4,7 +4,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use gex_machine::lock;
 use goblin::elf::Elf;
+
+use crate::host::ENVIRONMENT;
 
 const FOLDERS: [&str; 2] = ["usr/lib/x86_64-linux-gnu", "lib/x86_64-linux-gnu"];
 
@@ -18,9 +21,10 @@ const THE_HOSTS: [&str; 7] =
 const SETTINGS: [(&str, &str); 4] = [
     ("LIBGL_ALWAYS_SOFTWARE", "1"),
     ("GALLIUM_DRIVER", "llvmpipe"),
-    // Fused multiplication and wider vectors change the pixels.
+    // Fused multiplication changes the pixels.
     ("GALLIUM_OVERRIDE_CPU_CAPS", "sse4.1"),
-    ("LP_NATIVE_VECTOR_WIDTH", "128"),
+    // With vectors that fit a register, sRGB is written with `rsqrtps`, on which processors differ.
+    ("LP_NATIVE_VECTOR_WIDTH", "256"),
 ];
 
 /// The user's own settings for Mesa start with these.
@@ -38,9 +42,10 @@ pub fn load(pin: &Path, cache: Option<&Path>) -> Result<PathBuf, String> {
         None => ("MESA_SHADER_CACHE_DISABLE", "true".into()),
     };
     let is_unwanted = |name: &str| UNWANTED.iter().any(|start| name.starts_with(start));
-    // SAFETY: Mesa takes its settings no other way. Until it is loaded, only Rust's own library
-    // reads the environment here, and that takes a lock.
+    // SAFETY: Mesa takes its settings no other way. Until it is loaded, the environment is read by
+    // Rust's own library, which has a lock, and by libasound as it opens a device.
     unsafe {
+        let _held = lock(&ENVIRONMENT);
         let names = env::vars_os().map(|(name, _)| name);
         names
             .filter(|name| is_unwanted(&name.to_string_lossy()))

@@ -27,7 +27,7 @@ macro_rules! functions {
                 // its headers, and the library is never unloaded.
                 unsafe {
                     let library = Box::leak(Box::new(Library::new("libasound.so.2")?));
-                    Ok(Self { $($name: *library.get(stringify!($name))?,)* })
+                    Ok(Self { $($name: *library.get(stringify!($name).as_bytes())?,)* })
                 }
             }
         }
@@ -69,6 +69,7 @@ pub struct Device {
 impl Device {
     /// It starts to play once it holds as much as `latency`.
     pub fn open(latency: Duration) -> Result<Self, String> {
+        let _held = gex_machine::lock(&super::ENVIRONMENT);
         let asound = Asound::load().map_err(|_| "libasound.so.2 is not installed")?;
         let mut pcm = std::ptr::null_mut();
         // SAFETY: the name is a C string. A function may ignore the arguments that it is called with.

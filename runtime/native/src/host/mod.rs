@@ -10,7 +10,7 @@ mod stream;
 
 use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use std::{io, thread};
 
@@ -27,6 +27,9 @@ pub use signals::pass_signals_to;
 use self::stream::StandardStream;
 
 const ALSA_PLUGINS: &str = "/etc/alsa/conf.d";
+
+/// Held while gex changes its own environment, and while a C library may be reading that.
+pub(crate) static ENVIRONMENT: Mutex<()> = Mutex::new(());
 
 /// The settings under which a guest sees the host's user and number of processors.
 pub fn config() -> Config {
