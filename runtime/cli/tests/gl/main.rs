@@ -6,9 +6,13 @@ mod native;
 #[expect(dead_code, reason = "other tests use the rest")]
 mod project;
 mod snapshots;
+#[path = "../window/xvfb.rs"]
+mod xvfb;
+
+use std::process::Command;
 
 use lab::{Program, gex_run, root};
-use native::{Xvfb, natively};
+use native::natively;
 use project::check;
 
 fn agrees_with_mesa(name: &str) {
@@ -32,6 +36,28 @@ fn the_core_profile_draws_what_mesa_does() {
 #[test]
 fn opengl_es_draws_what_mesa_does() {
     agrees_with_mesa("es");
+}
+
+/// gex is the other processor: its approximate instructions give other bits than any real one's.
+#[test]
+fn long_the_pinned_renderer_draws_the_same_on_another_processor() {
+    let program = Program::build("core");
+    let native = program.natively();
+    let mut translated = Command::new(env!("CARGO_BIN_EXE_gex"));
+    translated.arg("run");
+    for (name, value) in native.get_envs() {
+        translated.arg(format!("--env={}={}", name.display(), value.unwrap().display()));
+    }
+    translated.arg("--env=MESA_SHADER_CACHE_DISABLE=true");
+    translated.arg(native.get_program()).args(native.get_args());
+    let expected = check(&mut program.on_gex(""), true, &["sRGB"]);
+    assert_eq!(check(&mut translated, true, &[]), expected);
+}
+
+#[test]
+fn a_command_that_is_not_served_can_be_linked_to_and_names_itself() {
+    let said = check(&mut Program::build("unserved").on_gex(""), true, &[]);
+    assert_eq!(said, "gex: glMatrixLoadIdentityEXT is not implemented, and does nothing\n");
 }
 
 #[test]
@@ -84,9 +110,9 @@ fn validates_as_natively(program: &str, scenes: &[&str]) -> Vec<String> {
         said.lines().filter(|line| line.contains("Validation: ")).map(String::from).collect()
     };
     let arguments = ["--validate"].into_iter().chain(scenes.iter().flat_map(|&it| ["-b", it]));
-    let (xvfb, mut native) =
-        (Xvfb::start(), natively(&root(), root().join("usr/bin").join(program)));
-    native.env("DISPLAY", &xvfb.display).arg("--data-path").arg(root().join("usr/share/glmark2"));
+    let (_server, display) = xvfb::start();
+    let mut native = natively(&root(), root().join("usr/bin").join(program));
+    native.env("DISPLAY", display).arg("--data-path").arg(root().join("usr/share/glmark2"));
     let expected = verdicts(check(native.args(arguments.clone()), true, &["Validation: Success"]));
     assert_eq!(verdicts(check(gex_run("").arg(program).args(arguments), true, &[])), expected);
     expected

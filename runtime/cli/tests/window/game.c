@@ -33,11 +33,13 @@ static void tell(SDL_Event event) {
         puts("close");
 }
 
-// With the argument "stubborn", it keeps its size and does not quit.
+// With the argument "stubborn", it keeps its size and does not quit. With "opengl", SDL
+// shows its pixels through that.
 int main(int count, char **arguments) {
     int is_stubborn = count > 1 && strcmp(arguments[1], "stubborn") == 0;
     setlinebuf(stdout);
-    SDL_SetHint(SDL_HINT_FRAMEBUFFER_ACCELERATION, "0");
+    int uses_opengl = count > 1 && strcmp(arguments[1], "opengl") == 0;
+    SDL_SetHint(SDL_HINT_FRAMEBUFFER_ACCELERATION, uses_opengl ? "opengl" : "0");
     CHECK(SDL_Init(SDL_INIT_VIDEO) == 0);
     CHECK(window = SDL_CreateWindow("Jeu d'essai é", 0, 0, 200, 100,
                                     is_stubborn ? 0 : SDL_WINDOW_RESIZABLE));
@@ -54,6 +56,7 @@ int main(int count, char **arguments) {
         SDL_FillRect(surface, NULL, 0xff | (history % 251) << 8);
         SDL_FillRect(surface, &(SDL_Rect){0, 0, surface->w / 2, surface->h}, 0xff0000);
         SDL_UpdateWindowSurface(window);
+        CHECK(uses_opengl == (SDL_GL_GetCurrentContext() != NULL));
         SDL_Delay(20);
     }
 }

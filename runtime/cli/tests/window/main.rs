@@ -6,6 +6,7 @@ mod player;
 #[path = "../harness/project.rs"]
 #[expect(dead_code, reason = "the harness's tests use the rest")]
 mod project;
+mod xvfb;
 
 use std::thread;
 use std::time::Duration;
@@ -107,8 +108,18 @@ fn a_game_that_steers_by_the_mouse_gets_every_move_and_no_edge() {
 
 #[test]
 fn the_player_and_the_game_can_each_resize_the_window() {
+    resize_both_ways("/home/game");
+}
+
+#[test]
+fn a_game_that_draws_with_opengl_is_shown_at_each_size() {
+    resize_both_ways("--renderer pinned /home/game opengl");
+}
+
+fn resize_both_ways(words: &str) {
     let project = project();
-    let player = run(&project, "/home/game");
+    let player = run(&project, words);
+    player.sees(50, &[(RED, 100), (BLUE, 100)]);
     player.resize(500, 120);
     player.hears("resize 500 120");
     player.sees(119, &[(RED, 250), (BLUE, 250)]);

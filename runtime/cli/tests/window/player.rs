@@ -1,7 +1,7 @@
 //! A desktop of the test's own, and a player who sits at it.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -12,27 +12,9 @@ use x11rb::protocol::xtest::ConnectionExt as _;
 use x11rb::rust_connection::RustConnection;
 use x11rb::{CURRENT_TIME, NONE};
 
+use crate::xvfb::{self, Process};
+
 const PATIENCE: Duration = Duration::from_secs(120);
-
-/// It is ended when it is dropped.
-pub struct Process(Child);
-
-impl Process {
-    pub fn end(&mut self) {
-        // Unlike a kill, this lets Xvfb remove its socket.
-        if self.0.try_wait().unwrap().is_none() {
-            let pid = rustix::process::Pid::from_child(&self.0);
-            rustix::process::kill_process(pid, rustix::process::Signal::TERM).unwrap();
-            self.0.wait().unwrap();
-        }
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        self.end();
-    }
-}
 
 #[track_caller]
 pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
@@ -59,11 +41,7 @@ pub struct Player {
 impl Player {
     /// Starts a desktop with no window manager, and `gex` on it. Waits for its window.
     pub fn start(mut gex: Command) -> Self {
-        let mut xvfb = Command::new("Xvfb");
-        xvfb.args("-displayfd 1 -nolisten tcp -screen 0 800x600x24".split(' '));
-        let mut xvfb = Process(xvfb.stdout(Stdio::piped()).spawn().expect("Xvfb is not installed"));
-        let number = BufReader::new(xvfb.0.stdout.take().unwrap()).lines().next();
-        let display = format!(":{}", number.expect("Xvfb did not start").unwrap());
+        let (xvfb, display) = xvfb::start();
         let (desktop, _) = x11rb::connect(Some(&display)).unwrap();
         let root = desktop.setup().roots[0].root;
 
