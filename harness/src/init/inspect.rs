@@ -9,7 +9,22 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use goblin::elf::Elf;
 use goblin::elf::header::{ELFMAG, EM_X86_64, ET_EXEC};
+use memchr::memmem;
 use regex_lite::Regex;
+
+/// Engines that have SDL, GLFW or FMOD built in open these by name, and link to none of them.
+const OPENED: [&str; 10] = [
+    "libX11.so.6",
+    "libXcursor.so.1",
+    "libXext.so.6",
+    "libXfixes.so.3",
+    "libXi.so.6",
+    "libXinerama.so.1",
+    "libXrandr.so.2",
+    "libXss.so.1",
+    "libXxf86vm.so.1",
+    "libasound.so.2",
+];
 
 pub struct Game {
     pub folder: PathBuf,
@@ -125,11 +140,13 @@ fn objects_in(folder: &Path, base: &Path) -> Result<Vec<Object>> {
         if let Ok(elf) = Elf::parse(&bytes)
             && elf.header.e_machine == EM_X86_64
         {
+            let opened =
+                OPENED.into_iter().filter(|it| memmem::find(&bytes, it.as_bytes()).is_some());
             objects.push(Object {
                 path: file.strip_prefix(base)?.into(),
                 is_program: elf.header.e_type == ET_EXEC
                     || (elf.interpreter.is_some() && elf.soname.is_none()),
-                needs: elf.libraries.iter().map(|&soname| soname.into()).collect(),
+                needs: elf.libraries.iter().copied().chain(opened).map(Into::into).collect(),
             });
         }
     }
@@ -186,6 +203,16 @@ mod tests {
         let game = Game::in_folder(folder.path(), None).unwrap();
         assert_eq!(game.to_string(), "My Game.x86_64, made with Unity 2022.3.33f1, with Mono");
         assert!(game.libraries.contains("libc.so.6"));
+    }
+
+    #[test]
+    fn a_library_that_is_opened_by_name_is_needed_too() {
+        let folder = folder_with(&["game"]);
+        let needs = || Game::in_folder(folder.path(), None).unwrap().libraries;
+        assert!(!needs().contains("libX11.so.6"));
+        let program = [&fs::read("/bin/sh").unwrap()[..], b"libX11.so.6\0"].concat();
+        fs::write(folder.path().join("game"), program).unwrap();
+        assert!(needs().contains("libX11.so.6"));
     }
 
     #[test]

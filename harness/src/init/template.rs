@@ -12,7 +12,8 @@ const MOUNT: &str = "/game";
 const PLAYER_LOG: &str = "/home/player/player.log";
 
 /// The starts of the names of libraries that open a window.
-const WINDOW_LIBRARIES: [&str; 5] = ["libSDL", "libX", "libxcb", "liballeg", "libsfml"];
+const WINDOW_LIBRARIES: [&str; 9] =
+    ["libEGL", "libGL", "libSDL", "libX", "liballeg", "libglfw", "libglut", "libsfml", "libxcb"];
 
 const WINDOWED: &str = "
 # Times are the guest's own. Other actions: `press Up`, `release Up`, `move 10 20`, `click left`.
@@ -53,8 +54,10 @@ impl Draft<'_> {
         let base = Path::new(if is_local { MOUNT } else { "/" });
         let in_guest = |path: &Path| base.join(path).to_string_lossy().into_owned();
         let arguments = match game.unity {
-            // A headless build has no other way to run.
-            Some(_) => format!(", -batchmode, -nographics, -logFile, {PLAYER_LOG}"),
+            Some(_) => {
+                yaml += "# Unless it is a headless build, it draws without the first two flags.\n";
+                format!(", -batchmode, -nographics, -logFile, {PLAYER_LOG}")
+            }
             None => String::new(),
         };
         writeln!(yaml, "command: [{}{arguments}]", json!(in_guest(&game.program)))?;
