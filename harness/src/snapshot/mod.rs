@@ -124,6 +124,9 @@ impl Comparison<'_> {
             Some(first) if proposes => {
                 bail!("{first}\nIf this run is right, keep it with `gex review {name}`")
             }
+            Some(first) if is_loose => {
+                bail!("{first}\nOnly a run on the pinned renderer can make a snapshot.")
+            }
             Some(first) => bail!(first),
         }
     }

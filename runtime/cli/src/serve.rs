@@ -3,7 +3,7 @@
 use crate::run::{parse_mount, parse_variable};
 use crate::runtime::Runtime;
 use crate::scenario::{current_project, load_one};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use gex_harness::Scenario;
 use gex_harness::browser::Site;
@@ -48,6 +48,9 @@ pub fn run(Serve { port, script, root, mount, env, runtime, game }: Serve) -> Re
         ensure!(game.len() == 1, "`{}` is unexpected: {rule}", game[1]);
         let project = current_project()?;
         let scenario = load_one(&project, &game[0])?;
+        if let Some(reason) = &scenario.native_only {
+            bail!("the page cannot play {}: {reason}", scenario.name);
+        }
         Site::of_scenario(&page, &project, &scenario, script.then_some(scenario.seed))?
     };
     println!("Play at {}", site.serve(port).context("choose another with --port")?);
