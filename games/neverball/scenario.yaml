@@ -1,9 +1,8 @@
-# Debian's Neverball on OpenGL: through its menus with the mouse, and into the first level.
+# Debian's Neverball on OpenGL, with its sound: through its menus with the mouse, and into the first level.
 version: 1
 root: neverball-root
 home: home
 command: [neverball]
-environment: { SDL_AUDIODRIVER: dummy }
 seed: 1
 time_limit: 600
 native_only: WebGL has no compatibility profile
@@ -28,3 +27,4 @@ checkpoints:
   - { name: introduction, at: frame 90 }
   - { name: level, at: frame 130 }
   - { name: tilted, at: frame 170 }
+  - { name: sound, at: frame 170, sound: true }
