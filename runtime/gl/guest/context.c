@@ -32,9 +32,12 @@ int newest_version(enum profile profile) {
     return offer.at[profile];
 }
 
-int format_count(void) {
-    bool has_any = newest_version(COMPATIBILITY) || newest_version(CORE) || newest_version(ES);
-    return !has_any ? 0 : offer.at[PROFILES] ? FORMATS : MULTISAMPLE;
+bool has_renderer(void) {
+    return newest_version(COMPATIBILITY) || newest_version(CORE) || newest_version(ES);
+}
+
+bool has_format(uintptr_t format) {
+    return format < FORMATS && has_renderer() && (offer.at[PROFILES] || !(format & MULTISAMPLE));
 }
 
 struct context *create_context(enum profile profile, int version, int format,

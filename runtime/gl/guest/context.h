@@ -24,8 +24,9 @@ extern int swap_interval;
 /* The newest version of a profile, or 0. */
 int newest_version(enum profile profile);
 
-/* The formats are those below this. */
-int format_count(void);
+bool has_renderer(void);
+
+bool has_format(uintptr_t format);
 
 struct context *create_context(enum profile profile, int version, int format,
                                struct context *share);
@@ -54,5 +55,5 @@ static inline void *config_of(int format) {
 
 /* Negative for a bad handle. */
 static inline int format_of(const void *config) {
-    return (uintptr_t)config - 1 < (uintptr_t)format_count() ? (int)(uintptr_t)config - 1 : -1;
+    return has_format((uintptr_t)config - 1) ? (int)(uintptr_t)config - 1 : -1;
 }

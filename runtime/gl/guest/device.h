@@ -19,8 +19,10 @@ enum request {
  * window. */
 enum profile { COMPATIBILITY, CORE, ES, PROFILES };
 
-/* Every format has 8 bits a colour, 24 of depth and 8 of stencil. */
-enum format { ALPHA = 1, SRGB = 2, SINGLE_BUFFER = 4, MULTISAMPLE = 8, FORMATS = 16 };
+/* Every format has 8 bits a colour, 24 of depth and 8 of stencil. Half of them deny the last, for
+ * programs that take nothing that they have not asked for. */
+enum format { ALPHA = 1, SRGB = 2, SINGLE_BUFFER = 4, MULTISAMPLE = 8, NO_STENCIL = 16 };
+enum { FORMATS = 32 };
 
 struct words {
     uint64_t at[4];

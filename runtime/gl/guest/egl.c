@@ -68,7 +68,7 @@ EXPORT unsigned eglInitialize(void *display, int *major, int *minor) {
     if (minor)
         *minor = 4;
     return conclude(!display         ? EGL_BAD_DISPLAY
-                    : format_count() ? EGL_SUCCESS
+                    : has_renderer() ? EGL_SUCCESS
                                      : EGL_NOT_INITIALIZED);
 }
 

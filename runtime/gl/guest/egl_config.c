@@ -12,8 +12,8 @@ static bool describe(int format, int name, int *value) {
     /* clang-format off */
     switch (name) {
     case EGL_CONFIG_ID: *value = format + 1; break;
-    case EGL_RED_SIZE: case EGL_GREEN_SIZE: case EGL_BLUE_SIZE: case EGL_STENCIL_SIZE:
-        *value = 8; break;
+    case EGL_RED_SIZE: case EGL_GREEN_SIZE: case EGL_BLUE_SIZE: *value = 8; break;
+    case EGL_STENCIL_SIZE: *value = format & NO_STENCIL ? 0 : 8; break;
     case EGL_ALPHA_SIZE: *value = alpha; break;
     case EGL_BUFFER_SIZE: *value = 24 + alpha; break;
     case EGL_DEPTH_SIZE: *value = 24; break;
@@ -63,11 +63,11 @@ EXPORT unsigned eglChooseConfig(void *display, const int *list, void **configs, 
     if (!count)
         return conclude(EGL_BAD_PARAMETER);
     *count = 0;
-    for (int format = 0; format < format_count() && (!configs || *count < room); format++) {
+    for (int format = 0; format < FORMATS && (!configs || *count < room); format++) {
         const int *pair = list;
         while (pair && pair[0] != EGL_NONE && satisfies(format, pair[0], pair[1]))
             pair += 2;
-        if (format & (SRGB | SINGLE_BUFFER) || (pair && pair[0] != EGL_NONE))
+        if (!has_format(format) || format & (SRGB | SINGLE_BUFFER) || (pair && pair[0] != EGL_NONE))
             continue;
         if (configs)
             configs[*count] = config_of(format);

@@ -30,7 +30,7 @@ EXPORT int glXQueryExtension(Display *display, int *first_error, int *first_even
         *first_error = FIRST_ERROR;
     if (first_event)
         *first_event = FIRST_EVENT;
-    return format_count() > 0;
+    return has_renderer();
 }
 
 EXPORT int glXQueryVersion(Display *display, int *major, int *minor) {
@@ -38,7 +38,7 @@ EXPORT int glXQueryVersion(Display *display, int *major, int *minor) {
         *major = 1;
     if (minor)
         *minor = 4;
-    return format_count() > 0;
+    return has_renderer();
 }
 
 EXPORT const char *glXGetClientString(Display *display, int name) {

@@ -12,8 +12,8 @@ static bool describe(int format, int name, int *value) {
     switch (name) {
     case GLX_FBCONFIG_ID: *value = format + 1; break;
     case GLX_VISUAL_ID: *value = VISUAL; break;
-    case GLX_RED_SIZE: case GLX_GREEN_SIZE: case GLX_BLUE_SIZE: case GLX_STENCIL_SIZE:
-        *value = 8; break;
+    case GLX_RED_SIZE: case GLX_GREEN_SIZE: case GLX_BLUE_SIZE: *value = 8; break;
+    case GLX_STENCIL_SIZE: *value = format & NO_STENCIL ? 0 : 8; break;
     case GLX_ALPHA_SIZE: *value = alpha; break;
     case GLX_BUFFER_SIZE: *value = 24 + alpha; break;
     case GLX_DEPTH_SIZE: *value = 24; break;
@@ -67,11 +67,11 @@ static XVisualInfo *visual(Display *display) {
 EXPORT void **glXChooseFBConfig(Display *display, int screen, const int *list, int *count) {
     void **configs = malloc(FORMATS * sizeof *configs);
     *count = 0;
-    for (int format = 0; configs && format < format_count(); format++) {
+    for (int format = 0; configs && format < FORMATS; format++) {
         const int *pair = list;
         while (pair && pair[0] && satisfies(format, pair[0], pair[1]))
             pair += 2;
-        if (!pair || !pair[0])
+        if (has_format(format) && (!pair || !pair[0]))
             configs[(*count)++] = config_of(format);
     }
     if (*count && list)
@@ -87,8 +87,8 @@ EXPORT void **glXGetFBConfigs(Display *display, int screen, int *count) {
 }
 
 EXPORT XVisualInfo *glXChooseVisual(Display *display, int screen, const int *list) {
-    for (int format = 0; format < format_count(); format++) {
-        bool fits = true, is_rgba = false, is_double = false;
+    for (int format = 0; format < FORMATS; format++) {
+        bool fits = has_format(format), is_rgba = false, is_double = false;
         for (const int *at = list; at && *at;) {
             int name = *at++;
             bool is_flag = name == GLX_USE_GL || name == GLX_RGBA || name == GLX_DOUBLEBUFFER ||
@@ -115,7 +115,7 @@ EXPORT int glXGetFBConfigAttrib(Display *display, void *config, int name, int *v
 }
 
 EXPORT int glXGetConfig(Display *display, XVisualInfo *info, int name, int *value) {
-    if (!format_count())
+    if (!has_renderer())
         return GLX_NO_EXTENSION;
     return glXGetFBConfigAttrib(display, config_of(visual_format), name, value);
 }
