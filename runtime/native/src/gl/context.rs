@@ -54,7 +54,10 @@ impl EglContext {
                 vec![egl::CONTEXT_MAJOR_VERSION, 3, egl::CONTEXT_MINOR_VERSION, minor];
             attributes
                 .extend(mask.into_iter().flat_map(|it| [egl::CONTEXT_OPENGL_PROFILE_MASK, it]));
-            attributes.extend([egl::CONTEXT_OPENGL_ROBUST_ACCESS, is_robust.into(), egl::NONE]);
+            if is_robust {
+                attributes.extend([egl::CONTEXT_OPENGL_ROBUST_ACCESS, true.into()]);
+            }
+            attributes.push(egl::NONE);
             // SAFETY: `EGL_KHR_no_config_context` makes null stand for any configuration.
             let any = unsafe { egl::Config::from_ptr(std::ptr::null_mut()) };
             display
