@@ -126,10 +126,16 @@ impl Desktop {
     /// Waits for an event, and takes any that came with it.
     pub fn await_events(&self) -> Events {
         let mut events = vec![self.connection.wait_for_event_with_sequence()?];
-        while let Some(event) = self.connection.poll_for_event_with_sequence()? {
-            events.push(event);
+        loop {
+            // If the key is only repeating, its next press comes before this reply does.
+            if matches!(events.last(), Some((Event::KeyRelease(_), _))) {
+                self.connection.get_input_focus()?.reply_unchecked()?;
+            }
+            match self.connection.poll_for_event_with_sequence()? {
+                Some(event) => events.push(event),
+                None => return Ok(events),
+            }
         }
-        Ok(events)
     }
 
     pub fn asks_to_close(&self, message: &ClientMessageEvent) -> bool {
