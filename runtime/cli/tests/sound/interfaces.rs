@@ -6,7 +6,8 @@ fn check_on_both_hosts(program: &str, soname: &str) {
     let studio = Studio::new();
     studio.add_program(program, soname);
     studio.add_scenario(program, &format!("exec ./{program}"));
-    studio.passes("test --accept --host native,browser", &["host-browser  passed"]);
+    studio.passes("test --accept", &[]);
+    studio.passes("test --host browser", &["host-browser  passed"]);
     assert!(studio.recording(program) == studio.recording(format!("{program}.host-browser")));
 }
 

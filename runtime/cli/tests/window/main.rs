@@ -43,6 +43,10 @@ fn steer(player: &Player, middle: [i16; 2]) {
     player.tap(KEY_M);
     eventually("the grab", || (player.pointer() == middle).then_some(()));
     player.hears("release M");
+    // SDL takes the first move only as a place to start from.
+    player.move_by([1, 1]);
+    player.hears("move by");
+    eventually("the warp", || (player.pointer() == middle).then_some(()));
 }
 
 #[test]
@@ -180,9 +184,13 @@ fn what_is_recorded_through_the_window_replays_to_the_same_frames() {
     assert!(player.exit_status().success());
 
     let script = project.read("games/game/input.txt");
-    let actions: Vec<_> = script.lines().map(|line| line.split_once(": ").unwrap().1).collect();
-    let expected = "move 30 40,press button left,release button left,wheel -1,resize 300 150,\
-                    press m,release m,move by -12 5";
+    let mut actions: Vec<_> = script.lines().map(|line| line.split_once(": ").unwrap().1).collect();
+    // Each press of a button says again where the pointer is.
+    let place = actions.remove(0);
+    assert_eq!(place, "move 30 40");
+    actions.retain(|&action| action != place);
+    let expected = "press button left,release button left,wheel -1,resize 300 150,\
+                    press m,release m,move by 1 1,move by -12 5";
     assert_eq!(actions.join(","), expected);
 
     let frames = |run: &str| {

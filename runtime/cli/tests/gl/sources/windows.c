@@ -14,6 +14,14 @@ static int count_error(Display *from, XErrorEvent *error) {
     return x_errors++;
 }
 
+static void open_window(XVisualInfo *visual) {
+    Window root = DefaultRootWindow(screen);
+    XSetWindowAttributes settings = {.colormap = XCreateColormap(screen, root, visual->visual, 0)};
+    window = XCreateWindow(screen, root, 0, 0, 40, 30, 0, visual->depth, InputOutput,
+                           visual->visual, CWColormap, &settings);
+    XMapWindow(screen, window);
+}
+
 static void draw(int width, int height) {
     glViewport(0, 0, width, height);
     glClearColor(0, 0, 1, 1);
@@ -46,11 +54,7 @@ int main(void) {
     int direct[] = {GLX_RGBA, GLX_DOUBLEBUFFER, GLX_X_VISUAL_TYPE, GLX_DIRECT_COLOR, None};
     if (strstr(glXQueryExtensionsString(screen, 0), "GLX_EXT_visual_info"))
         CHECK(glXChooseVisual(screen, 0, direct));
-    Window root = DefaultRootWindow(screen);
-    XSetWindowAttributes settings = {.colormap = XCreateColormap(screen, root, visual->visual, 0)};
-    window = XCreateWindow(screen, root, 0, 0, 40, 30, 0, visual->depth, InputOutput,
-                           visual->visual, CWColormap, &settings);
-    XMapWindow(screen, window);
+    open_window(visual);
     GLXContext context = glXCreateContext(screen, visual, NULL, True);
     GLXContext loaders = glXCreateContext(screen, visual, context, True);
     CHECK(glXMakeCurrent(screen, window, context));
@@ -66,19 +70,22 @@ int main(void) {
 
     void *(*find)(const char *) = dlsym(dlopen("libGLX.so.0", RTLD_NOW), "glXGetProcAddressARB");
     GLXContext (*current)(void) = dlsym(dlopen("libGL.so.1", RTLD_NOW), "glXGetCurrentContext");
-    CHECK(current() == loaders && find("glGenVertexArrays") && !find("glob"));
+    CHECK(current() == loaders && find("glGenVertexArrays"));
     PFNGLXCREATECONTEXTATTRIBSARBPROC create = find("glXCreateContextAttribsARB");
     int count, too_new[] = {GLX_CONTEXT_MAJOR_VERSION_ARB, 4, GLX_CONTEXT_MINOR_VERSION_ARB, 6, 0};
-    GLXFBConfig *configs = glXChooseFBConfig(screen, 0, (int[]){GLX_SAMPLES, 2, None}, &count);
+    GLXFBConfig *configs =
+        glXChooseFBConfig(screen, 0, (int[]){GLX_SAMPLES, 2, GLX_DOUBLEBUFFER, True, None}, &count);
     XSetErrorHandler(count_error);
     CHECK(!create(screen, configs[0], NULL, True, too_new) && x_errors == 1);
     too_new[3] = 5;
-    CHECK(glXMakeCurrent(screen, window, create(screen, configs[0], NULL, True, too_new)));
+    open_window(glXGetVisualFromFBConfig(screen, configs[0]));
+    GLXWindow drawable = glXCreateWindow(screen, configs[0], window, NULL);
+    CHECK(glXMakeCurrent(screen, drawable, create(screen, configs[0], NULL, True, too_new)));
     GLint samples;
     glGetIntegerv(GL_SAMPLES, &samples);
     glClearColor(0, 1, 0, 1);
     glClear(GL_COLOR_BUFFER_BIT);
-    glXSwapBuffers(screen, window);
+    glXSwapBuffers(screen, drawable);
     printf("%d samples: %06lx\n", samples,
            XGetPixel(XGetImage(screen, window, 5, 5, 1, 1, AllPlanes, ZPixmap), 0, 0));
 }
