@@ -97,8 +97,8 @@ impl Stream {
         let size = voice.format().frame_bytes() as i64;
         let (read, written) = (voice.read_position(), voice.write_position());
         let (base, offset) = match seek {
-            Seek::FromWrite(offset) => (written, offset),
-            Seek::FromStart(offset) => (0, offset),
+            Seek::Relative(offset) => (written, offset),
+            Seek::Absolute(offset) => (0, offset),
             Seek::FromRead(offset) => (read, offset),
             Seek::FromEnd(offset) => (written.max(read), offset),
         };
@@ -115,7 +115,7 @@ impl Stream {
             Message::event(Event::Overflow, self.channel()).send(output);
         }
         // The client counts only this kind of seek against what it was asked for.
-        let skipped = if let Seek::FromWrite(_) = seek { position - written } else { 0 };
+        let skipped = if let Seek::Relative(_) = seek { position - written } else { 0 };
         self.requested = self.requested.saturating_sub(skipped + frames);
     }
 

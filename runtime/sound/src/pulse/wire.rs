@@ -18,8 +18,8 @@ pub enum Header {
 /// Where samples go, in bytes.
 #[derive(Clone, Copy)]
 pub enum Seek {
-    FromWrite(i64),
-    FromStart(i64),
+    Relative(i64),
+    Absolute(i64),
     FromRead(i64),
     FromEnd(i64),
 }
@@ -31,7 +31,7 @@ impl Header {
         let mut header = Reader(header);
         let (length, channel) = (header.word()? as usize, header.word()?);
         let (offset, flags) = (i64::from_be_bytes(header.array()?), header.word()?);
-        let seeks = [Seek::FromWrite, Seek::FromStart, Seek::FromRead, Seek::FromEnd];
+        let seeks = [Seek::Relative, Seek::Absolute, Seek::FromRead, Seek::FromEnd];
         // Any other flag is about shared memory.
         let seek =
             seeks.get(flags as usize).filter(|_| length <= LONGEST_PACKET).ok_or(Malformed)?;
