@@ -17,7 +17,7 @@ use native::natively;
 use project::{Project, SCENARIO, check, repository};
 
 const ROUNDS: usize = 3;
-const FRAMES: u32 = 200;
+const FRAMES: u32 = 40;
 
 const WAYS: [&str; 4] =
     ["natively, on Xvfb", "gex run", "gex run --window, on Xvfb", "a scenario, hashing each frame"];

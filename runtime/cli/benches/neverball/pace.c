@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <unistd.h>
 
-enum { SETTLING = 30, MILLISECONDS_A_FRAME = 16 };
+enum { SETTLING = 10, MILLISECONDS_A_FRAME = 16 };
 
 static uint32_t frames;
 
