@@ -30,7 +30,7 @@ fn create(rate: u32, [capacity, target, threshold, request]: [u32; 4]) -> Vec<u8
         &numbers(&[capacity]),
         b"0",
         &numbers(&[target, threshold, request, 0]),
-        b"v\x01\0\x01\0\0000000000PN1000000B\0",
+        b"v\x01\0\x01\0\x00000000000PN1000000B\0",
     ];
     command(3, &parts.concat())
 }
