@@ -13,6 +13,7 @@ command:
 environment:
   SDL_AUDIODRIVER: dummy
   SDL_RENDER_DRIVER: software
+  SDL_FRAMEBUFFER_ACCELERATION: 0
 seed: 1
 time_limit: 300
 
