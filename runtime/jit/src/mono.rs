@@ -119,7 +119,6 @@ pub struct MethodInfo {
     pub has_this: bool,
     pub is_of_struct: bool,
     pub calls_native_code: bool,
-    pub is_runtime_invoke: bool,
 }
 
 impl MethodInfo {

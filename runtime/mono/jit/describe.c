@@ -80,7 +80,7 @@ struct method {
     uint32_t pinned_count, words, slot, clause_count;
     uint32_t temporaries_start, stack_start, locals_size;
     enum inlining inlining;
-    bool is_warm, has_this, is_of_struct, calls_native_code, is_runtime_invoke;
+    bool is_warm, has_this, is_of_struct, calls_native_code;
 };
 
 void gex_jit_describe_method(InterpMethod *method, struct method *description) {
@@ -91,7 +91,6 @@ void gex_jit_describe_method(InterpMethod *method, struct method *description) {
         .is_warm = method->tier.heat > 1 || method->tier.slot,
         .has_this = method->hasthis,
         .is_of_struct = m_class_is_valuetype(managed->klass),
-        .is_runtime_invoke = managed->wrapper_type == MONO_WRAPPER_RUNTIME_INVOKE,
     };
     if (!method->transformed || method_refusal(method)) {
         return;

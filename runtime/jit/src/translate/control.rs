@@ -42,12 +42,8 @@ impl Translator<'_> {
             ["SAFEPOINT"] => self.back_edge(),
             ["CHECKPOINT"] => self.checkpoint(),
             ["LEAVE"] => self.leave(),
-            ["LEAVE", .., "CHECK"] => {
-                if !self.info.is_runtime_invoke {
-                    self.push(self.runtime(helper::leave_handler, []));
-                }
-                self.jump();
-            }
+            ["LEAVE", .., "CHECK"] => self.jump(),
+            ["RETHROW", "ABORT"] => self.push(self.runtime(helper::leave_handler, [])),
             ["CALL", "HANDLER"] => {
                 let return_address = self.return_address(self.at.last_word());
                 self.push(Stmt::Set(return_address, self.code_address(self.at.end())));
