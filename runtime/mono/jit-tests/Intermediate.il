@@ -71,3 +71,19 @@
         One: ldc.i4.s 11 ret
     }
 }
+
+.class public abstract sealed ComputedTargetIl extends [mscorlib]System.Object
+{
+    .method public static int32 CallAfter(int64 address, int32 a) noinlining
+    { ldarg.1 ldarg.0 ldc.i8 1 add conv.i calli unmanaged cdecl int32(int32) ret }
+}
+
+.class public abstract sealed InlinedStackallocIl extends [mscorlib]System.Object
+{
+    .method public static int64 Unreached(int64 a)
+    {
+        ldc.i4.0 brfalse Done
+        ldc.i4.8 localloc pop
+        Done: ldarg.0 ret
+    }
+}

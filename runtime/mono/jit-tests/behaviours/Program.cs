@@ -1,8 +1,8 @@
-// Checks numbered behaviours of patches/README.md, each often enough for its methods to be compiled.
+// Checks behaviours, each often enough for its methods to be compiled. The numbers are patches/README.md's.
 // After each it lists the methods that have to have been: those marked `Compiled` in the classes whose
 // names start with the behaviour's.
 //
-// usage: Behaviours.exe NUMBER...
+// usage: Behaviours.exe (NUMBER | CLASS)...
 
 using System;
 using System.Linq;
@@ -15,9 +15,9 @@ static class Program
     const BindingFlags Declared = BindingFlags.DeclaredOnly | BindingFlags.Public | BindingFlags.NonPublic |
         BindingFlags.Static | BindingFlags.Instance;
 
-    static void Main(string[] numbers)
+    static void Main(string[] behaviours)
     {
-        foreach (var name in numbers.Select(number => "B" + number))
+        foreach (var name in behaviours.Select(it => char.IsDigit(it[0]) ? "B" + it : it))
         {
             var check = (Action)Delegate.CreateDelegate(typeof(Action), Type.GetType(name, true), "Check");
             for (var round = 0; round < Rounds; round++) check();

@@ -1,6 +1,7 @@
 //! Mono's JIT. The programs are in `runtime/mono/jit-tests`.
 
 mod behaviours;
+mod frames;
 mod page;
 mod random;
 mod report;
