@@ -38,10 +38,16 @@ enum gc_mode { DETACHED, GC_SAFE, GC_UNSAFE };
 
 static enum gc_mode gc_mode(void) {
     MonoThreadInfo *thread = mono_thread_info_current_unchecked();
-    if (!thread || !mono_thread_info_is_live(thread)) {
+    switch (thread ? thread->thread_state.state : STATE_DETACHED) {
+    case STATE_STARTING:
+    case STATE_DETACHED:
         return DETACHED;
+    case STATE_RUNNING:
+    case STATE_ASYNC_SUSPEND_REQUESTED:
+        return GC_UNSAFE;
+    default:
+        return GC_SAFE;
     }
-    return mono_thread_is_gc_unsafe_mode() ? GC_UNSAFE : GC_SAFE;
 }
 
 static void turn_gc_unsafe(void) {

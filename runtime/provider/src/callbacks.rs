@@ -1,5 +1,7 @@
 //! Addresses that x86 code can call although no code is there.
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 const STRIDE: u64 = 16;
 
 /// What the guest reaches by calling or returning to a reserved address.
@@ -18,10 +20,18 @@ pub struct Callback {
     pub closure: u64,
 }
 
+/// They come first in the range. Every call to x86 code ends at one, so they are outside the lock.
+const FIXED: [Stub; 2] = [Stub::Return, Stub::ThreadExit];
+
 /// A reserved range of guest addresses, and what each stands for.
 pub struct Callbacks {
     start: u64,
-    stubs: Vec<Option<Stub>>,
+    made: Mutex<Made>,
+}
+
+/// By index in the range.
+struct Made {
+    callbacks: Vec<Option<Callback>>,
     free: Vec<usize>,
 }
 
@@ -30,11 +40,8 @@ impl Callbacks {
     pub const SIZE: u64 = 16 << 20;
 
     pub fn new(start: u64) -> Callbacks {
-        Callbacks {
-            start,
-            stubs: vec![Some(Stub::Return), Some(Stub::ThreadExit)],
-            free: Vec::new(),
-        }
+        let made = Made { callbacks: vec![None; FIXED.len()], free: Vec::new() };
+        Callbacks { start, made: made.into() }
     }
 
     pub fn return_address(&self) -> u64 {
@@ -45,29 +52,38 @@ impl Callbacks {
         self.start + STRIDE
     }
 
-    pub fn add(&mut self, callback: Callback) -> Option<u64> {
-        let index = self.free.pop().unwrap_or(self.stubs.len());
+    pub fn add(&self, callback: Callback) -> Option<u64> {
+        let Made { callbacks, free } = &mut *self.made();
+        let index = free.pop().unwrap_or(callbacks.len());
         if index as u64 >= Self::SIZE / STRIDE {
             return None;
         }
-        self.stubs.resize(self.stubs.len().max(index + 1), None);
-        self.stubs[index] = Some(Stub::Callback(callback));
+        callbacks.resize(callbacks.len().max(index + 1), None);
+        callbacks[index] = Some(callback);
         Some(self.start + index as u64 * STRIDE)
     }
 
-    pub fn remove(&mut self, address: u64) {
-        if let (Some(index), Some(Stub::Callback(_))) = (self.index(address), self.get(address)) {
-            self.stubs[index] = None;
-            self.free.push(index);
+    pub fn remove(&self, address: u64) {
+        let Made { callbacks, free } = &mut *self.made();
+        if let Some(index) = self.index(address)
+            && callbacks.get_mut(index).and_then(Option::take).is_some()
+        {
+            free.push(index);
         }
     }
 
+    #[inline]
     pub fn get(&self, address: u64) -> Option<Stub> {
-        *self.stubs.get(self.index(address)?)?
+        let index = self.index(address)?;
+        FIXED.get(index).copied().or_else(|| self.made().callbacks.get(index)?.map(Stub::Callback))
+    }
+
+    fn made(&self) -> MutexGuard<'_, Made> {
+        self.made.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn index(&self, address: u64) -> Option<usize> {
-        let offset = address.checked_sub(self.start)?;
+        let offset = address.checked_sub(self.start).filter(|&offset| offset < Self::SIZE)?;
         offset.is_multiple_of(STRIDE).then_some((offset / STRIDE) as usize)
     }
 }
@@ -79,7 +95,7 @@ mod tests {
     #[test]
     fn a_freed_address_is_reused_once() {
         let callback = |closure| Callback { provider: 0, closure };
-        let mut callbacks = Callbacks::new(0x10_0000);
+        let callbacks = Callbacks::new(0x10_0000);
         let first = callbacks.add(callback(1)).unwrap();
         callbacks.remove(first);
         callbacks.remove(first);
@@ -91,7 +107,7 @@ mod tests {
 
     #[test]
     fn the_fixed_stubs_cannot_be_freed() {
-        let mut callbacks = Callbacks::new(0x10_0000);
+        let callbacks = Callbacks::new(0x10_0000);
         callbacks.remove(callbacks.return_address());
         assert_eq!(callbacks.get(callbacks.return_address()), Some(Stub::Return));
     }

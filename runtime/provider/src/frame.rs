@@ -23,6 +23,7 @@ impl Frame {
     pub const SIZE: u64 = 8 * WORDS as u64;
 
     /// The arguments of the function that the processor has just entered.
+    #[inline]
     pub fn from_arguments(cpu: &Cpu) -> Frame {
         Frame {
             integers: ARGUMENT_REGISTERS.map(|register| cpu[register]),
@@ -33,6 +34,7 @@ impl Frame {
     }
 
     /// Loads the argument registers.
+    #[inline]
     pub fn pass_arguments(&self, cpu: &mut Cpu) {
         for (register, value) in ARGUMENT_REGISTERS.into_iter().zip(self.integers) {
             cpu[register] = value;
@@ -42,16 +44,19 @@ impl Frame {
         cpu[Rax] = 8;
     }
 
+    #[inline]
     pub fn take_results(&mut self, cpu: &Cpu) {
         self.integer_results = [cpu[Rax], cpu[Rdx]];
         self.float_results = [cpu.xmm[0] as u64, cpu.xmm[1] as u64];
     }
 
+    #[inline]
     pub fn pass_results(&self, cpu: &mut Cpu) {
         [cpu[Rax], cpu[Rdx]] = self.integer_results;
         [cpu.xmm[0], cpu.xmm[1]] = self.float_results.map(u128::from);
     }
 
+    #[inline]
     pub fn read(memory: &impl Memory, address: u64) -> Result<Frame, BadAccess> {
         let mut words = [[0; 8]; WORDS];
         memory.read(address, words.as_flattened_mut())?;
@@ -66,6 +71,7 @@ impl Frame {
         })
     }
 
+    #[inline]
     pub fn write(self, memory: &impl Memory, address: u64) -> Result<(), BadAccess> {
         let mut words = [0; WORDS];
         words[..6].copy_from_slice(&self.integers);

@@ -211,10 +211,12 @@ impl Default for Cpu {
 }
 
 impl Cpu {
+    #[inline]
     pub fn gprs(&self) -> [u64; 16] {
         std::array::from_fn(|number| self.words[number])
     }
 
+    #[inline]
     pub fn set_gprs(&mut self, values: [u64; 16]) {
         self.words[..16].copy_from_slice(&values);
     }

@@ -27,7 +27,7 @@ pub(super) const ABANDONED: u32 = 1;
 pub(crate) fn arrive(guest: &mut Guest<impl Engine>) -> Result<(), Stop> {
     let (thread, cpu) = guest.parts();
     let address = cpu.rip;
-    let stub = lock(&thread.space.residents.callbacks).as_ref().and_then(|all| all.get(address));
+    let stub = thread.space.residents.callbacks.get().and_then(|all| all.get(address));
     match stub {
         Some(Stub::Return) => return Err(Stop::Returned),
         Some(Stub::ThreadExit) => {
@@ -126,7 +126,6 @@ fn call(
     let frame = stack_pointer.wrapping_sub(Frame::SIZE) & !15;
     let written = Frame::from_arguments(cpu).write(thread.memory(), frame);
     cpu[Rsp] = frame;
-    thread.visitor.leave_x86(cpu);
     checked(guest, written)?;
     visit(guest, provider)?;
 
@@ -246,11 +245,11 @@ fn visit(guest: &mut Guest<impl Engine>, provider: usize) -> Result<(), Stop> {
         return call_by_name(guest, provider, "gex_thread_enter", &[low, high]);
     }
 
-    if lock(&residents.callbacks).is_none() {
+    if residents.callbacks.get().is_none() {
         // An unwinder reads the bytes at a return address that it has no tables for.
         let start = map(guest, Callbacks::SIZE, Protection::READ)?;
         space.code.map(start..start + Callbacks::SIZE, CodeKind::Foreign);
-        lock(&residents.callbacks).get_or_insert_with(|| Callbacks::new(start));
+        residents.callbacks.get_or_init(|| Callbacks::new(start));
     }
     if let Some(relocate) = machine.providers[provider].export("__wasm_apply_data_relocs") {
         invoke(guest, provider, relocate, &[])?;

@@ -93,9 +93,9 @@ fn negated(Errno(number): Errno) -> u64 {
 
 fn callbacks<T>(
     guest: &mut Guest<impl Engine>,
-    action: impl FnOnce(&mut Callbacks) -> T,
+    action: impl FnOnce(&Callbacks) -> T,
 ) -> Result<T, Stop> {
-    let result = lock(&guest.thread().space.residents.callbacks).as_mut().map(action);
+    let result = guest.thread().space.residents.callbacks.get().map(action);
     result.ok_or_else(|| fail(guest, "a provider called out before it was started"))
 }
 
@@ -148,10 +148,11 @@ fn call_guest(
     (cpu.rip, cpu[Rsp]) = (address, arguments.wrapping_sub(8));
     frame.pass_arguments(cpu);
     let memory = thread.memory();
-    let pushed = memory
-        .read(frame.stack, &mut in_memory)
-        .and_then(|()| memory.write(arguments, &in_memory))
-        .and_then(|()| memory.store(cpu[Rsp], Width::W64, return_address.into()));
+    let mut pushed = memory.store(cpu[Rsp], Width::W64, return_address.into());
+    if !in_memory.is_empty() {
+        let read = pushed.and_then(|()| memory.read(frame.stack, &mut in_memory));
+        pushed = read.and_then(|()| memory.write(arguments, &in_memory));
+    }
     checked(guest, pushed)?;
 
     let stop = guest.run_x86();

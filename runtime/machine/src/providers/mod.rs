@@ -21,7 +21,7 @@ use gex_provider::Callbacks;
 use gex_x86::{Cpu, Gpr, Memory, Width};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 const MAX_STRING: u64 = 1 << 16;
 
@@ -37,7 +37,7 @@ enum Stage {
 pub(crate) struct Residents {
     stages: Mutex<Vec<Stage>>,
     started: WaitQueue,
-    callbacks: Mutex<Option<Callbacks>>,
+    callbacks: OnceLock<Callbacks>,
     gates: Mutex<FxHashMap<i32, Arc<Gate>>>,
     /// The providers that have yet to report their statistics, each with the pid that started it.
     /// A child of `vfork` shares the space, and its end is not theirs.
@@ -49,7 +49,7 @@ impl Residents {
         Residents {
             stages: Mutex::new(vec![Stage::Absent; providers]),
             started: WaitQueue::default(),
-            callbacks: Mutex::default(),
+            callbacks: OnceLock::new(),
             gates: Mutex::default(),
             owing_stats: Mutex::default(),
         }

@@ -88,6 +88,7 @@ impl CodeMap {
         }
     }
 
+    #[inline]
     pub(super) fn epoch(&self) -> u64 {
         self.epoch.load(Ordering::Acquire)
     }
@@ -126,6 +127,7 @@ impl CodeMap {
     }
 
     /// Changes whenever a compiled function is replaced by a better one.
+    #[inline]
     pub(super) fn replacements(&self) -> u64 {
         self.pool.tiering.replacements.load(Ordering::Relaxed)
     }
