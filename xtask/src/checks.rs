@@ -75,7 +75,7 @@ fn accepts(layout: &Layout, tool: Tool, flags: &str, extensions: &[&str]) -> Res
 }
 
 fn c_formatting(layout: &Layout) -> Result<()> {
-    let is_formatted = accepts(layout, CLANG_FORMAT, "--dry-run --Werror", &["c", "h"])?;
+    let is_formatted = accepts(layout, CLANG_FORMAT, "--dry-run --Werror", &["c", "cpp", "h"])?;
     ensure!(is_formatted, "run `clang-format -i` on the files above");
     Ok(())
 }

@@ -5,8 +5,9 @@ use anyhow::{Result, ensure};
 use crate::{Job, Step};
 
 /// Each pin with the files in its archives that state its terms.
-const TEXTS: [(&str, &[&str]); 5] = [
+const TEXTS: [(&str, &[&str]); 8] = [
     ("compiler-rt", &["compiler-rt/LICENSE.TXT"]),
+    ("glslang", &["LICENSE.txt"]),
     ("linux-headers", &["usr/share/doc/linux-libc-dev/copyright"]),
     (
         "mono",
@@ -19,6 +20,11 @@ const TEXTS: [(&str, &[&str]); 5] = [
     ),
     ("mono-class-library", &["usr/share/doc/mono-libraries/copyright"]),
     ("musl", &["COPYRIGHT"]),
+    ("spirv-cross", &["LICENSE"]),
+    (
+        "wasi-sysroot",
+        &["share/doc/libc++-19-dev-wasm32/copyright", "share/doc/wasi-libc/copyright"],
+    ),
 ];
 
 /// Only an archive or a package needs it, and it reads all of LLVM's tarball for one file.

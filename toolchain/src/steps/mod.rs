@@ -17,6 +17,7 @@ mod n64_rom;
 mod provider;
 mod render_thread;
 mod runtime;
+mod shaders;
 mod sysroot;
 mod unpacked;
 pub(crate) mod wasm_c;
@@ -64,6 +65,7 @@ pub fn all() -> Vec<Step> {
         unpacked::step("slm-env-tennis"),
         unpacked::step("unity-2022"),
         unpacked::step("unity-6"),
+        shaders::step(),
         web::runtime_step(),
         web::step(),
         web::linter_step(),

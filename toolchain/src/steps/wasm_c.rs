@@ -35,7 +35,12 @@ pub struct Flags(Vec<OsString>);
 
 impl Flags {
     pub fn new() -> Self {
-        Self(Vec::new()).with(TARGET_FLAGS).with("-nostdlibinc")
+        Self::bare().with(TARGET_FLAGS).with("-nostdlibinc")
+    }
+
+    /// For another target.
+    pub fn bare() -> Self {
+        Self(Vec::new())
     }
 
     pub fn with(mut self, words: &str) -> Self {
