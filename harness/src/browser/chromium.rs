@@ -21,6 +21,9 @@ const FLAGS: &str = "--headless --remote-debugging-pipe --disable-gpu --no-first
     --disable-background-networking --disable-component-update --disable-sync --disable-quic \
     --disable-dev-shm-usage --disable-breakpad --no-proxy-server --window-size=1000,800";
 
+/// WebGL draws in software, and so much the same on every machine.
+const SOFTWARE_WEBGL: [&str; 2] = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"];
+
 const ONLY_LOOPBACK: &str = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1";
 
 /// Its sandbox refuses to run as root, and in most containers. This browser shows nothing but gex's
@@ -51,6 +54,7 @@ impl Chromium {
             .args(["-c", LAUNCH, "gex"])
             .arg(program.unwrap_or("chromium".as_ref()))
             .args(FLAGS.split_whitespace().chain([ONLY_LOOPBACK, NO_SANDBOX]))
+            .args(SOFTWARE_WEBGL)
             .arg(format!("--user-data-dir={}", scratch.path().join("profile").display()))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

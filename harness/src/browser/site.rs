@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use gex_gl::Graphics;
 use gex_kernel::{Directory, Errno, FileData};
 use gex_web::{Content, GuestPath, Plan, Provider, Settings, Tree};
 use std::time::Duration;
@@ -29,6 +30,8 @@ pub struct Page {
     pub providers: Vec<PathBuf>,
     /// Sonames, and the modules that stand in for them.
     pub replacements: Vec<(String, PathBuf)>,
+    /// The folder with the guest's library for OpenGL.
+    pub gl: PathBuf,
     pub settings: Settings,
     pub open: Open,
     pub units: Box<FindUnits>,
@@ -108,6 +111,8 @@ impl Site {
                     .push((path, site.add_folder(page.open, &folder.join("files"))?));
             }
         }
+        plan.provided_folders
+            .push((Graphics::FOLDER.into(), site.add_folder(page.open, &page.gl)?));
         for (soname, module) in &page.replacements {
             let module = site.add_file(page.open, module)?;
             match plan.providers.iter_mut().find(|known| known.module == module) {
@@ -122,8 +127,8 @@ impl Site {
     /// Every Worker loads the scripts. In a folder named by their hash, they can be cached for good.
     fn add_page(&mut self, folder: &Path) -> Result<()> {
         let code = format!("{}/", files::hash_tree(folder)?);
-        for file in files::list(folder) {
-            let name = file.file_name().unwrap_or_default().to_string_lossy();
+        for file in gex_toolchain::walk(folder)? {
+            let name = file.strip_prefix(folder)?.to_string_lossy();
             let (path, bytes) = match &*name {
                 INDEX => {
                     ("/".into(), fs::read_to_string(&file)?.replace(CODE_FOLDER, &code).into())

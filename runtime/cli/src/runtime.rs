@@ -149,10 +149,12 @@ impl Runtime {
             folder,
             providers,
             replacements: replacements.into_iter().map(|it| (it.soname, it.module)).collect(),
+            gl: Installation::current()?.part("gl")?,
             settings: Settings {
                 tier,
                 exact_faults,
                 trace_syscalls: self.trace.contains(&Trace::Syscalls),
+                trace_gl: self.trace.contains(&Trace::Gl),
                 providers: provider_settings,
             },
             open: HostDirectory::open,

@@ -22,6 +22,10 @@ impl Function {
     /// Each function as a `usize` is below this.
     pub const COUNT: usize = SIGNATURES.len();
 
+    pub fn all() -> impl Iterator<Item = Self> {
+        SIGNATURES.iter().map(|signature| signature.function)
+    }
+
     pub fn signature(self) -> &'static Signature {
         &SIGNATURES[self as usize]
     }

@@ -5,6 +5,7 @@ import { Instances } from "./instances.js";
 import { Memories } from "./memories.js";
 import type { Body, Command, FromWorker, Launch, Shared } from "./messages.js";
 import { growMemory, newMemory, type Table64 } from "./wasm64.js";
+import { Mailbox } from "./webgl/mailbox.js";
 
 type Exports = WebAssembly.Exports & {
   command(): void;
@@ -33,6 +34,8 @@ export class Runtime {
   #instances: Instances | undefined;
   readonly #compiled: WebAssembly.Module[] = [];
   #inbox = new Uint8Array();
+  /** What the Worker goes on with after its thread's end. */
+  sequel: Promise<void> | undefined;
 
   constructor(private readonly shared: Shared) {
     const imports = { env: { memory: shared.memory }, page: this.#imports() };
@@ -133,6 +136,14 @@ export class Runtime {
         const guest: Launch["guest"] = memory && [id, memory];
         tell({ kind: "launch", launch: { name: this.#text(name), job, top, isFree, guest } });
       },
+
+      serve_graphics: (address: bigint, names: bigint) => {
+        const [mailbox, commands] = [new Mailbox(this.shared.memory, address), this.#text(names)];
+        this.sequel = import("./webgl/server.js").then(({ serve }) => serve(mailbox, commands));
+      },
+      post_graphics: (address: bigint, words: bigint, count: bigint) =>
+        new Mailbox(this.shared.memory, address).post(Number(words), Number(count)),
+      await_graphics: (address: bigint) => new Mailbox(this.shared.memory, address).result(),
 
       compile: (wasm: bigint) => this.#attempt(() => void this.#compiled.push(this.#module(wasm))),
       link: (id: number, state: bigint) => {

@@ -20,7 +20,7 @@ self.onmessage = ({ data: { shared, launch } }: MessageEvent<Start>): void => {
   const runtime = new Runtime(shared);
   if (launch) {
     runtime.work(launch);
-    tell({ kind: "done" });
+    Promise.resolve(runtime.sequel).then(() => tell({ kind: "done" }), reportError);
     return;
   }
   self.onmessage = ({ data }: MessageEvent<Command>): void => runtime.command(data);

@@ -17,7 +17,7 @@ pub struct Plan {
     pub folders: Vec<(String, Tree)>,
     pub home: Option<Tree>,
     pub providers: Vec<Provider>,
-    /// The providers' own files, by guest path.
+    /// The providers' own files and OpenGL's library, by guest path.
     pub provided_folders: Vec<(String, Tree)>,
     /// Precompiled code, by the key of what it was translated from.
     pub units: BTreeMap<String, Content>,
@@ -36,5 +36,6 @@ pub struct Settings {
     pub tier: gex_machine::Tier,
     pub exact_faults: bool,
     pub trace_syscalls: bool,
+    pub trace_gl: bool,
     pub providers: gex_machine::ProviderSettings,
 }

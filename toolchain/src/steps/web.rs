@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use duct::cmd;
+use gex_gl_registry::Registry;
 
 use crate::tools::{RUSTC, WASM_LD};
 use crate::{Job, Step, rust};
@@ -40,9 +41,9 @@ pub fn runtime_step() -> Step {
 
 pub fn step() -> Step {
     Step::new("web", build_page)
-        .needs(["web-runtime"])
+        .needs(["gl", "shaders", "web-runtime"])
         .pins(["typescript"])
-        .sources([PAGE])
+        .sources([PAGE, "runtime/gl/registry"])
         .output("lib/gex/web")
 }
 
@@ -63,9 +64,12 @@ fn build_runtime(job: &Job) -> Result<()> {
 }
 
 fn build_page(job: &Job) -> Result<()> {
-    let (page, compiler) = (job.source(PAGE), job.work().join("typescript"));
+    let (page, compiler) = (job.work().join("page"), job.work().join("typescript"));
     job.unpack("typescript", &compiler)?;
+    job.copy(&job.source(PAGE), &page)?;
+    job.write(&page.join("webgl/enums.d.ts"), Registry::load().typescript_enums())?;
     job.run(cmd!(compiler.join("lib/tsc"), "--project", &page, "--outDir", job.output()))?;
+    job.copy(&job.output_of("shaders")?, &job.output().join("webgl"))?;
     job.copy(&job.output_of("web-runtime")?, &job.output())?;
     ["index.html", "style.css"]
         .into_iter()

@@ -6,6 +6,7 @@ mod infer;
 #[path = "../../src/role.rs"]
 mod role;
 mod rust;
+mod typescript;
 
 use std::collections::{BTreeMap, BTreeSet};
 

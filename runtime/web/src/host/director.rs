@@ -3,10 +3,12 @@
 use super::compiler::Translator;
 use super::home::Keeper;
 use super::platform::{Page, PageHost};
+use super::webgl::WebGl;
 use super::{chunks, files, outbox};
 use crate::{Notice, Plan, Provider, Settings, Tree};
 use anyhow::{Context, Result, anyhow};
 use gex_display::{Frame, Input};
+use gex_gl::Graphics;
 use gex_kernel::{Access, Config, Kernel, Output};
 use gex_machine::{Machine, PulseAudio, Screen, Viewer, lock};
 use gex_provider::Manifest;
@@ -85,7 +87,9 @@ fn boot(
     let page = Page { translator, providers: modules, extensions: Default::default() };
     let machine = Machine::new(page, manifests, settings.providers);
     let config = Config { trace_syscalls: settings.trace_syscalls, ..config };
-    Ok(Kernel::new(config, Arc::new(PageHost::new()), machine))
+    let kernel = Kernel::new(config, Arc::new(PageHost::new()), machine);
+    Graphics::install(&kernel, Box::new(WebGl::new(settings.trace_gl)), settings.trace_gl)?;
+    Ok(kernel)
 }
 
 fn play_live(scenario: &Scenario, kernel: Kernel, saved_home: Tree) -> Result<Ending> {

@@ -46,6 +46,13 @@ unsafe extern "C" {
     /// `top`, and then sets the word at `is_free`.
     pub unsafe fn start_worker(name: &Bytes, memory: u32, job: usize, top: usize, is_free: usize);
 
+    /// Once its thread has ended, this Worker carries out the calls that come to the mailbox.
+    pub unsafe fn serve_graphics(mailbox: usize, commands: &Bytes);
+    /// The mailbox must be empty.
+    pub unsafe fn post_graphics(mailbox: usize, words: usize, count: usize);
+    /// Waits until the mailbox is empty, and returns the last call's result.
+    pub unsafe fn await_graphics(mailbox: usize) -> f64;
+
     /// Compiles a module and keeps it, so that other Workers find it in the browser's cache.
     pub safe fn compile(wasm: &Bytes) -> bool;
     /// Drops all instances, and every memory but this. Translated code will write to `state`.

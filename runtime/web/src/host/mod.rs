@@ -5,6 +5,7 @@
 //!         director     starts the game and waits for its end
 //!         compiler     translates hot code
 //!         extensions   checks the modules that providers make, once there is one
+//!         graphics     draws with WebGL, once a guest wants OpenGL; it runs only the script
 //!         guest N      one for each guest thread
 //! ```
 //!
@@ -25,4 +26,5 @@ mod js;
 mod memory;
 mod outbox;
 mod platform;
+mod webgl;
 mod workers;
