@@ -2,6 +2,7 @@
 
 mod lab;
 mod native;
+mod page;
 #[path = "../harness/project.rs"]
 #[expect(dead_code, reason = "other tests use the rest")]
 mod project;

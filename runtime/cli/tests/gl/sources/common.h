@@ -33,7 +33,9 @@ static inline EGLContext make_context(enum profile profile, EGLContext share) {
                        8,
                        EGL_NONE};
     EGLint size[] = {EGL_WIDTH, SIZE, EGL_HEIGHT, SIZE, EGL_NONE}, count;
-    EGLint version[] = {EGL_CONTEXT_MAJOR_VERSION, profile == CORE ? 4 : 2, EGL_NONE};
+    /* A driver gives its newest version to whoever asks for an older one. */
+    EGLint version[] = {EGL_CONTEXT_MAJOR_VERSION, profile == CORE ? 3 : 2,
+                        EGL_CONTEXT_MINOR_VERSION, profile == CORE ? 2 : 0, EGL_NONE};
     EGLConfig config;
     CHECK(eglChooseConfig(display, wanted, &config, 1, &count) && count == 1);
     eglBindAPI(profile == ES ? EGL_OPENGL_ES_API : EGL_OPENGL_API);

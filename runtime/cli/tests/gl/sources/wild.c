@@ -5,7 +5,8 @@
 #define RAISES(error, call) (call, CHECK(glGetError() == GL_##error))
 
 int main(int count, char **arguments) {
-    make_context(COMPATIBILITY, NULL);
+    /* The page has client arrays only in OpenGL ES. */
+    make_context(getenv("ES") ? ES : COMPATIBILITY, NULL);
     char *edge = at_the_edge(NULL, 64), *unmapped = edge + 64;
     void *far = (void *)0x7fff00000000, *constant = (void *)TRIANGLE;
     /* A short array is copied by the guest's own code. */
@@ -14,11 +15,12 @@ int main(int count, char **arguments) {
 
     GLuint program = use_plain_program();
     glBindTexture(GL_TEXTURE_2D, 1);
-    RAISES(NO_ERROR, glTexImage2D(GL_TEXTURE_2D, 0, 4, 4, 4, 0, GL_RGBA, GL_BYTE, edge));
+    RAISES(NO_ERROR, glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA, 4, 4, 0, GL_RGBA, GL_BYTE, edge));
     RAISES(INVALID_OPERATION,
-           glTexImage2D(GL_TEXTURE_2D, 0, 4, 4, 4, 0, GL_RGBA, GL_BYTE, edge + 1));
+           glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA, 4, 4, 0, GL_RGBA, GL_BYTE, edge + 1));
     RAISES(INVALID_OPERATION, glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, 1, 1, GL_RED, GL_BYTE, NULL));
-    RAISES(INVALID_VALUE, glTexImage2D(GL_TEXTURE_2D, 0, 4, -4, 4, 0, GL_RGBA, GL_BYTE, edge));
+    RAISES(INVALID_VALUE,
+           glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA, -4, 4, 0, GL_RGBA, GL_BYTE, edge));
     RAISES(OUT_OF_MEMORY, glDrawPixels(INT32_MAX, INT32_MAX, GL_RGBA, GL_FLOAT, edge));
     RAISES(INVALID_OPERATION, glGetTexImage(GL_TEXTURE_2D, 0, GL_RGBA, GL_SHORT, edge));
     RAISES(INVALID_OPERATION, glReadPixels(0, 0, 1, 1, GL_RGBA, GL_BYTE, constant));
@@ -60,9 +62,11 @@ int main(int count, char **arguments) {
     RAISES(INVALID_OPERATION, glBindTextures(-1, 2, NULL));
     glBindBuffer(GL_ELEMENT_ARRAY_BUFFER, 1);
     RAISES(INVALID_OPERATION, glDrawElements(GL_POINTS, 1, GL_UNSIGNED_BYTE, far));
-    glNewList(1, GL_COMPILE);
-    RAISES(INVALID_OPERATION, glDrawArrays(GL_POINTS, 0, 9));
-    glEndList();
+    if (!getenv("ES")) {
+        glNewList(1, GL_COMPILE);
+        RAISES(INVALID_OPERATION, glDrawArrays(GL_POINTS, 0, 9));
+        glEndList();
+    }
 
     /* With its buffer gone, an offset would be taken for an address. */
     glVertexAttribPointer(0, 2, GL_FLOAT, GL_FALSE, 0, (void *)8);
