@@ -10,6 +10,7 @@
 extern crate anstream;
 
 pub mod browser;
+pub mod eject;
 mod files;
 pub mod init;
 mod native;

@@ -8,9 +8,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use gex_kernel::{Directory, Kernel};
-use gex_stage::{Prompter, Stage};
+use gex_stage::{Prompter, Records, Stage};
 
 use crate::run::RunFolder;
+use crate::scenario::HOME;
 use crate::{Ending, Project, Scenario};
 
 /// Opens a folder of the host's.
@@ -41,10 +42,23 @@ impl Performance {
     /// Plays to the end or the time limit, on a kernel that has the scenario's
     /// [`config`](Scenario::config).
     pub fn play(self, kernel: &Kernel, open: Open) -> Result<Ending> {
-        let Self { scenario, folders, records, prompter } = self;
-        let open = |it: PathBuf| open(&it).with_context(|| format!("cannot open {}", it.display()));
-        let folders = folders.into_iter().map(|(path, folder)| Ok((path, open(folder)?)));
-        let home = scenario.home_seed().map(open).transpose()?;
+        let records = self.records.clone();
+        self.play_through(kernel, |_, folder| open(folder), records)
+    }
+
+    /// The same, for whoever watches the files and the records. `open` also gets the guest's path.
+    pub(crate) fn play_through(
+        self,
+        kernel: &Kernel,
+        open: impl Fn(&str, &Path) -> io::Result<Arc<dyn Directory>>,
+        records: Arc<dyn Records>,
+    ) -> Result<Ending> {
+        let Self { scenario, folders, prompter, .. } = self;
+        let open = |path: &str, folder: &Path| {
+            open(path, folder).with_context(|| format!("cannot open {}", folder.display()))
+        };
+        let folders = folders.iter().map(|(path, folder)| Ok((path.clone(), open(path, folder)?)));
+        let home = scenario.home_seed().map(|seed| open(HOME, &seed)).transpose()?;
         scenario.furnish(kernel, folders.collect::<Result<_>>()?, home)?;
 
         let (limit, overtime) =

@@ -58,6 +58,13 @@ impl Installation {
         Ok(folder)
     }
 
+    /// The folder with the licences of the pins in the library, where there is one: the archive's,
+    /// or that of the step `licences`.
+    pub fn third_party_texts(&self) -> Option<PathBuf> {
+        let places = ["share/doc/gex/third-party", "toolchain/out/licences"];
+        places.into_iter().map(|it| self.prefix.join(it)).find(|it| it.is_dir())
+    }
+
     /// What to do about a [`Self::library`] that is incomplete or damaged.
     pub fn remedy(&self) -> &'static str {
         if self.has_own_library() {

@@ -5,6 +5,7 @@
 
 mod archive;
 pub mod cc;
+pub mod crates;
 mod fetch;
 pub mod fibers;
 pub mod files;

@@ -8,4 +8,5 @@ mod site;
 
 pub use chromium::Chromium;
 pub use gex_web::Settings;
+pub(crate) use site::{CODE_FOLDER, INDEX, Published};
 pub use site::{Page, Site};

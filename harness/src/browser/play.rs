@@ -20,24 +20,42 @@ use crate::{Performance, Project};
 /// The function through which the page tells of each notice.
 const BINDING: &str = "gexDriver";
 
+/// True of a wrong address, such as a server's list of files.
+const IS_FOREIGN: &str = "location.protocol !== 'about:' && document.readyState === 'complete' \
+    && !document.getElementById('screen')";
+
 impl Performance {
     /// With `profile`, the run's folder gets a CPU profile of each Worker.
     pub fn play_in_browser(self, project: &Project, page: &Page, profile: bool) -> Result<()> {
+        let site = Site::new(page, &self.scenario, &self.folders, Some(self.scenario.seed))?;
+        self.play_at(project, &site.serve(0)?, profile)
+    }
+
+    /// Has the ejected site at `url` play its script.
+    pub fn play_ejected(self, project: &Project, url: &str, profile: bool) -> Result<()> {
+        self.play_at(project, &format!("{url}?script"), profile)
+    }
+
+    fn play_at(self, project: &Project, url: &str, profile: bool) -> Result<()> {
         let limit = Duration::from_secs(self.scenario.time_limit.get().min(u32::MAX.into()));
         let deadline = Instant::now() + limit;
         let mut chromium = Chromium::launch(Settings::read(project.root())?.chromium.as_deref())?;
-        let site = Site::new(page, &self.scenario, &self.folders, Some(self.scenario.seed))?;
-        let url = site.serve(0)?;
 
         let mut profiler = profile.then(|| Profiler::start(&mut chromium)).transpose()?;
         chromium.call("Inspector.enable", json!({}))?;
+        chromium.call("Page.enable", json!({}))?;
         chromium.call("Runtime.enable", json!({}))?;
         chromium.call("Runtime.addBinding", json!({ "name": BINDING }))?;
-        chromium.call("Page.navigate", json!({ "url": url }))?;
+        if let Some(error) = chromium.call("Page.navigate", json!({ "url": url }))?.get("errorText") {
+            bail!("cannot open {url}: {error}");
+        }
         loop {
             let Some(event) = chromium.next_event(deadline)? else { break self.end_late()? };
             let details = &event["params"];
             match (event["method"].as_str().unwrap_or_default(), &mut profiler) {
+                ("Page.loadEventFired", _) if chromium.evaluate(IS_FOREIGN).is_ok_and(|it| it == true) => {
+                    bail!("{url} is not a page of gex's")
+                }
                 ("Inspector.targetCrashed", _) => bail!("the page has crashed"),
                 ("Target.attachedToTarget", Some(profiler)) => {
                     profiler.follow(&mut chromium, details)?

@@ -103,10 +103,9 @@ fn part(hash: &str, published: &Published, range: &[u8]) -> Reply {
         return refuse(StatusCode::RANGE_NOT_SATISFIABLE, "Ask for a range within the file.");
     };
     let length = length.min(LONGEST_RANGE);
-    let mut bytes = vec![0; length as usize];
-    if published.open().is_none_or(|file| file.read_at(start, &mut bytes) != Ok(bytes.len())) {
+    let Ok(bytes) = published.read(start..start + length) else {
         return refuse(StatusCode::GONE, "The file has changed since the server was started.");
-    }
+    };
     reply(StatusCode::PARTIAL_CONTENT)
         .header(CONTENT_TYPE, "application/octet-stream")
         .header(CONTENT_RANGE, format!("bytes {start}-{}/{}", start + length - 1, published.size))

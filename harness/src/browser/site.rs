@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 use std::fs;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use gex_gl::Graphics;
 use gex_kernel::{Directory, Errno, FileData};
 use gex_web::{Content, GuestPath, Plan, Provider, Settings, Tree};
@@ -14,10 +15,12 @@ use std::time::Duration;
 use crate::performance::Open;
 use crate::{Project, Scenario, files};
 
-const INDEX: &str = "index.html";
+pub(crate) const INDEX: &str = "index.html";
 
 /// Where the index expects the page's other files.
-const CODE_FOLDER: &str = "code/";
+pub(crate) const CODE_FOLDER: &str = "code/";
+
+const PIECE_SIZE: u64 = 256 << 10;
 
 /// Finds the files of precompiled code, by key, for the guest's file that has some hash.
 type FindUnits = dyn Fn(&str) -> Vec<(String, PathBuf)>;
@@ -37,15 +40,24 @@ pub struct Page {
     pub units: Box<FindUnits>,
 }
 
+impl Page {
+    /// The providers' own files, by guest path.
+    pub(crate) fn provided_folders(&self) -> impl Iterator<Item = (String, PathBuf)> {
+        let path = |it: &Path| format!("/gex/{}", it.file_name().unwrap_or_default().display());
+        let files = self.providers.iter().map(move |it| (path(it), it.join("files")));
+        files.filter(|it| it.1.exists()).chain([(Graphics::FOLDER.into(), self.gl.clone())])
+    }
+}
+
 #[derive(Default)]
 pub struct Site {
     /// By URL path.
     pub(super) documents: HashMap<String, Vec<u8>>,
     /// By hash.
-    pub(super) files: HashMap<String, Published>,
+    pub(crate) files: HashMap<String, Published>,
 }
 
-pub(super) struct Published {
+pub(crate) struct Published {
     root: Arc<dyn Directory>,
     pub path: GuestPath,
     pub size: u64,
@@ -54,10 +66,17 @@ pub(super) struct Published {
 
 impl Published {
     /// There is no file if it has changed since it was hashed.
-    pub fn open(&self) -> Option<Arc<dyn FileData>> {
+    fn open(&self) -> Option<Arc<dyn FileData>> {
         let file = self.path.open_in(&self.root).ok()?;
         let now = file.metadata().ok()?;
         ((now.size, now.modified) == (self.size, self.modified)).then_some(file)
+    }
+
+    pub fn read(&self, range: Range<u64>) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; (range.end - range.start) as usize];
+        let is_read = |file: Arc<dyn FileData>| file.read_at(range.start, &mut bytes) == Ok(bytes.len());
+        ensure!(self.open().is_some_and(is_read), "{} has changed meanwhile", self.path);
+        Ok(bytes)
     }
 }
 
@@ -80,8 +99,20 @@ impl Site {
         folders: &[(String, PathBuf)],
         seed: Option<u64>,
     ) -> Result<Self> {
-        let mut site = Self::default();
+        let (mut site, plan) = Self::of_files(page, scenario, folders, seed)?;
         site.add_page(&page.folder)?;
+        site.documents.insert("/plan.json".into(), serde_json::to_vec(&plan)?);
+        Ok(site)
+    }
+
+    /// A site with no documents, and the plan of its files.
+    pub(crate) fn of_files(
+        page: &Page,
+        scenario: &Scenario,
+        folders: &[(String, PathBuf)],
+        seed: Option<u64>,
+    ) -> Result<(Self, Plan)> {
+        let mut site = Self::default();
         let mut add = |folder: &Path| site.add_folder(page.open, folder);
         let folders = folders.iter().map(|(path, folder)| Ok((path.clone(), add(folder)?)));
         let mut plan = Plan {
@@ -93,6 +124,8 @@ impl Site {
             providers: Vec::new(),
             provided_folders: Vec::new(),
             units: Default::default(),
+            methods: None,
+            piece_size: PIECE_SIZE,
             settings: page.settings,
         };
         let units: Vec<_> = site.files.keys().flat_map(|hash| (page.units)(hash)).collect();
@@ -105,14 +138,10 @@ impl Site {
         for folder in &page.providers {
             let module = site.add_file(page.open, &folder.join("provider.wasm"))?;
             plan.providers.push(Provider { module, replaces: Vec::new() });
-            if folder.join("files").exists() {
-                let path = format!("/gex/{}", folder.file_name().unwrap_or_default().display());
-                plan.provided_folders
-                    .push((path, site.add_folder(page.open, &folder.join("files"))?));
-            }
         }
-        plan.provided_folders
-            .push((Graphics::FOLDER.into(), site.add_folder(page.open, &page.gl)?));
+        for (path, folder) in page.provided_folders() {
+            plan.provided_folders.push((path, site.add_folder(page.open, &folder)?));
+        }
         for (soname, module) in &page.replacements {
             let module = site.add_file(page.open, module)?;
             match plan.providers.iter_mut().find(|known| known.module == module) {
@@ -120,8 +149,7 @@ impl Site {
                 None => plan.providers.push(Provider { module, replaces: vec![soname.clone()] }),
             }
         }
-        site.documents.insert("/plan.json".into(), serde_json::to_vec(&plan)?);
-        Ok(site)
+        Ok((site, plan))
     }
 
     /// Every Worker loads the scripts. In a folder named by their hash, they can be cached for good.
@@ -140,7 +168,7 @@ impl Site {
         Ok(())
     }
 
-    fn add_folder(&mut self, open: Open, folder: &Path) -> Result<Tree> {
+    pub(crate) fn add_folder(&mut self, open: Open, folder: &Path) -> Result<Tree> {
         let mut add = || {
             let root = open(folder)?;
             Tree::scan(&root, |path, file| self.publish(&root, path, file))

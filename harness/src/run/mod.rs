@@ -18,6 +18,7 @@ use gex_toolchain::Installation;
 
 pub use self::case::Case;
 pub(crate) use self::folder::RunFolder;
+pub(crate) use self::judge::check_complete;
 use self::manifest::Manifest;
 use crate::snapshot::{Comparison, Pending};
 use crate::timeline::{self, LOG_FILE, Timeline};

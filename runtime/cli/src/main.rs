@@ -5,6 +5,7 @@
 extern crate anstream;
 
 mod doctor;
+mod eject;
 mod init;
 mod report;
 mod run;
@@ -42,6 +43,8 @@ enum Command {
     Precompile(scenario::Precompile),
     /// Serve a game to a browser on this machine, where all of it then runs
     Serve(serve::Serve),
+    /// Write a scenario's game as a static web site, compiled ahead of time
+    Eject(eject::Eject),
     /// Merge the runs of several shards into one report
     Report(report::Report),
     /// Print the JSON Schema of a scenario file
@@ -68,6 +71,7 @@ fn main() -> ExitCode {
         Command::Record(arguments) => scenario::record(arguments),
         Command::Precompile(arguments) => scenario::precompile(arguments),
         Command::Serve(arguments) => serve::run(arguments),
+        Command::Eject(arguments) => eject::run(arguments),
         Command::Report(arguments) => report::run(arguments),
         Command::Schema => scenario::schema(),
         Command::Setup(arguments) => setup::run(arguments),

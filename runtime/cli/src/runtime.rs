@@ -6,7 +6,7 @@ use gex_harness::browser::{Page, Settings};
 use gex_kernel::Config;
 use gex_native::host::HostDirectory;
 use gex_native::{
-    Booted, GlOptions, Options, PageUnits, Precompiled, ProviderSettings, Replacement,
+    AheadOfTime, Booted, GlOptions, Options, PageUnits, Precompiled, ProviderSettings, Replacement,
 };
 use gex_toolchain::Installation;
 use gex_toolchain::installation::{LLVMPIPE, user_cache};
@@ -25,6 +25,9 @@ pub struct Runtime {
     /// How many calls or loop iterations make a method hot
     #[arg(long, value_name = "N")]
     mono_jit_threshold: Option<NonZeroU32>,
+    /// For tests of what `gex eject` does with the methods in /gex/compiled
+    #[arg(long, value_enum, default_value_t, hide = true)]
+    pub mono_aot: Aot,
     /// For `gex replay`: the folder of another build of the Mono provider, named `mono`
     #[arg(long, value_name = "DIR", hide = true)]
     mono_provider: Option<PathBuf>,
@@ -56,6 +59,8 @@ pub struct Runtime {
     pub profile: bool,
     #[arg(skip)]
     pub precompile: bool,
+    #[arg(skip)]
+    pub rehearse: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum)]
@@ -73,6 +78,24 @@ enum Renderer {
     Pinned,
     /// The host's driver, with its GPU if it has one
     Host,
+}
+
+#[derive(Clone, Copy, Debug, Default, ValueEnum)]
+pub enum Aot {
+    #[default]
+    Off,
+    Write,
+    Read,
+}
+
+impl From<Aot> for AheadOfTime {
+    fn from(flag: Aot) -> Self {
+        match flag {
+            Aot::Off => Self::Off,
+            Aot::Write => Self::Write,
+            Aot::Read => Self::Read,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, ValueEnum)]
@@ -188,9 +211,11 @@ impl Runtime {
             profile: self.profile,
             precompile: self.precompile,
             gl: None,
+            rehearse: self.rehearse,
             provider_settings: ProviderSettings {
                 mono_jit: self.mono_jit == Switch::On,
                 mono_jit_threshold: self.mono_jit_threshold.map(NonZeroU32::get),
+                mono_aot: self.mono_aot.into(),
                 stats: self.stats,
                 trace_jit: self.trace.contains(&Trace::Jit),
                 trace_calls: self.trace.contains(&Trace::Mono),

@@ -49,15 +49,28 @@ pub struct Test {
     /// Leave a CPU profile of each Worker in the folder of a run in the browser
     #[arg(long)]
     profile: bool,
+    /// Play one scenario in its ejected site, which is served at this address on 127.0.0.1
+    #[arg(long, value_name = "URL", value_parser = parse_site, conflicts_with_all = ["accept", "compare", "seeds", "options", "host"])]
+    site: Option<String>,
 }
 
-/// Those two flags as options of one case, where they also name its run and are kept for a replay.
-#[derive(Args, Clone, Copy)]
+/// The browser that gex starts resolves no name.
+fn parse_site(text: &str) -> Result<String> {
+    let rest = text.strip_prefix("http://").map(|it| it.replacen("localhost:", "127.0.0.1:", 1));
+    let is_plain = |it: &String| !it.contains(|c: char| c.is_whitespace() || "?#@".contains(c));
+    let rest = rest.filter(|it| it.starts_with("127.0.0.1:")).filter(is_plain);
+    Ok(format!("http://{}", rest.context("expected an address such as http://127.0.0.1:8000/")?))
+}
+
+/// Those flags as options of one case, where they also name its run and are kept for a replay.
+#[derive(Args, Clone)]
 struct Hosting {
     #[arg(long, value_enum, default_value_t)]
     host: Host,
     #[arg(long)]
     profile: bool,
+    #[arg(long, value_parser = parse_site)]
+    site: Option<String>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
@@ -119,14 +132,25 @@ pub fn load_one(project: &Project, filter: &str) -> Result<Scenario> {
 }
 
 pub fn test(arguments: Test) -> Result<ExitCode> {
-    let Test { filter, accept, verify, compare, seeds, options, jobs, host, profile } = arguments;
+    let Test { filter, accept, verify, compare, seeds, options, jobs, mut host, profile, site } = arguments;
     let project = current_project()?;
-    let scenarios = load(&project, filter.as_deref())?;
+    let scenarios = match site {
+        Some(_) => vec![load_one(&project, filter.as_deref().unwrap_or_default())?],
+        None => load(&project, filter.as_deref())?,
+    };
     let cases_of =
         |it: &Scenario| Case::all(it.clone(), seeds.clone().map(|it| it.0), options.as_deref());
-    ensure!(!profile || host.contains(&Host::Browser), "`--profile` needs `--host browser`");
+    let is_in_browser = site.is_some() || host.contains(&Host::Browser);
+    ensure!(!profile || is_in_browser, "`--profile` needs `--host browser`");
     let in_browser = if profile { "--host browser --profile" } else { "--host browser" };
     let mut cases = Vec::new();
+    if let Some(url) = site {
+        // The site has its own seed and options.
+        let (scenario, flag) = (&scenarios[0], if profile { "--profile" } else { "" });
+        let options = format!("--site {url} {flag}");
+        cases = Case::all(scenario.clone(), Some(vec![scenario.seed]), Some(&options));
+        host.clear();
+    }
     for case in scenarios.iter().flat_map(cases_of) {
         cases.extend(host.contains(&Host::Native).then(|| case.clone()));
         cases.extend(host.contains(&Host::Browser).then(|| case.with_options(in_browser)));
@@ -313,9 +337,10 @@ pub fn play(Play { file, seed, folder, hosting, runtime }: Play) -> Result<ExitC
     rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
     let project = current_project()?;
     let performance = Performance::new(&project, Scenario::load(&file)?, seed, folder)?;
-    match hosting.host {
-        Host::Native => drop(perform(performance, &runtime)?),
-        Host::Browser => {
+    match (hosting.site, hosting.host) {
+        (Some(url), _) => performance.play_ejected(&project, &url, hosting.profile)?,
+        (None, Host::Native) => drop(perform(performance, &runtime)?),
+        (None, Host::Browser) => {
             performance.play_in_browser(&project, &runtime.page()?, hosting.profile)?
         }
     }

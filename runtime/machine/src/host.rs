@@ -32,6 +32,9 @@ pub trait Platform: Sized + Send + Sync + 'static {
 
     /// Is told when the calling thread starts to run x86 code and when it stops, for a profiler.
     fn runs_x86(_: bool) {}
+
+    /// Is told of the ticks that some x86 code has taken, and of its interpreted instructions.
+    fn ran_x86(&self, _ticks: u64, _interpreted: u64) {}
 }
 
 /// A shared 64-bit wasm memory. Every page starts out zero and inaccessible.

@@ -21,7 +21,7 @@ mod tier;
 pub use host::{Engine, LinearMemory, Placement, Platform, Trap, TrapFrame};
 pub use machine::Machine;
 pub use parking::Parking;
-pub use providers::{ProviderSettings, call_import};
+pub use providers::{AheadOfTime, ProviderSettings, call_import};
 pub use pulse::PulseAudio;
 pub use rights::{Right, Rights};
 pub use screen::{Screen, Viewer};

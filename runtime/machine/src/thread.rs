@@ -151,7 +151,9 @@ impl<E: Engine> Guest<'_, E> {
     fn leave_x86(&mut self) {
         E::Platform::runs_x86(false);
         let (thread, cpu) = self.parts();
-        thread.task.charge((thread.ticks_granted - cpu.ticks) as u64);
+        let ticks = (thread.ticks_granted - cpu.ticks) as u64;
+        thread.task.charge(ticks);
+        thread.machine.platform.ran_x86(ticks, thread.dispatcher.take_interpreted());
         thread.visitor.leave_x86(cpu);
     }
 

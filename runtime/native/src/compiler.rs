@@ -32,6 +32,7 @@ struct Compiled {
     module: Module,
     /// The guest address of each function.
     entries: Vec<u64>,
+    is_from_file: bool,
 }
 
 pub(crate) struct Cranelift {
@@ -39,10 +40,11 @@ pub(crate) struct Cranelift {
     cache: Option<Cache>,
     tier: Tier,
     exact_faults: bool,
+    rehearse: bool,
     modules: RwLock<Vec<Compiled>>,
     /// Hashing a large image again for each of its modules would be slow.
     shelves: Mutex<HashMap<usize, Arc<Shelf>>>,
-    /// The images that have a shelf, if they are to be precompiled.
+    /// The images of files, if they are to be precompiled.
     images: Option<Mutex<Vec<Arc<Image>>>>,
     requests: Sender<Request>,
 }
@@ -54,7 +56,7 @@ impl Cranelift {
         options: &Options,
     ) -> std::io::Result<Arc<Cranelift>> {
         let (requests, queue) = mpsc::channel();
-        let Options { tier, exact_faults, .. } = *options;
+        let Options { tier, exact_faults, rehearse, .. } = *options;
         let (modules, shelves) = Default::default();
         let images = options.precompile.then(Mutex::default);
         let this = Arc::new(Cranelift {
@@ -62,6 +64,7 @@ impl Cranelift {
             cache,
             tier,
             exact_faults,
+            rehearse,
             modules,
             shelves,
             images,
@@ -84,6 +87,11 @@ impl Cranelift {
         modules.iter().map(|it| (it.module.clone(), it.entries.clone())).collect()
     }
 
+    pub fn generated_functions(&self) -> Vec<u64> {
+        let modules = self.modules.read().unwrap();
+        modules.iter().filter(|it| !it.is_from_file).flat_map(|it| it.entries.clone()).collect()
+    }
+
     /// The images to precompile, once nothing else is being compiled for them.
     pub fn take_images(&self) -> Vec<Arc<Image>> {
         _ = self.drain().recv();
@@ -103,7 +111,7 @@ impl Cranelift {
             outlines.iter().map(|it| image.code().address + u64::from(it.entry)).collect();
         let mut modules = self.modules.write().unwrap();
         (modules.len() < MAX_MODULES).then(|| {
-            modules.push(Compiled { module, entries });
+            modules.push(Compiled { module, entries, is_from_file: image.is_from_file() });
             ModuleId(modules.len() as u32 - 1)
         })
     }
@@ -167,9 +175,11 @@ impl Compiler for Cranelift {
 
     fn load(&self, image: &Arc<Image>) {
         self.shelves.lock().unwrap().remove(&identity(image));
-        let is_kept = self.tier == Tier::Adaptive && image.is_from_file();
-        let Some(cache) = self.cache.as_ref().filter(|_| is_kept) else { return };
+        if self.tier != Tier::Adaptive || !image.is_from_file() {
+            return;
+        }
         self.images.iter().for_each(|images| images.lock().unwrap().push(image.clone()));
+        let Some(cache) = self.cache.as_ref().filter(|_| !self.rehearse) else { return };
         let shelf = cache.shelf(&image.code().key());
         for Shelved { module, outlines, .. } in shelf.modules() {
             if let Some(id) = self.register(image, module, &outlines) {
@@ -180,9 +190,9 @@ impl Compiler for Cranelift {
     }
 
     fn request(&self, image: Arc<Image>) {
-        match self.tier {
-            Tier::Eager => self.compile(&image),
-            _ => _ = self.requests.send(Request::Translate(image)),
+        if self.tier == Tier::Eager || self.rehearse {
+            return self.compile(&image);
         }
+        _ = self.requests.send(Request::Translate(image));
     }
 }

@@ -15,14 +15,15 @@ mod profile;
 mod provider;
 
 pub use cache::PageUnits;
-pub use gex_machine::{ProviderSettings, Tier};
+pub use gex_machine::{AheadOfTime, ProviderSettings, Tier};
 pub use gl::GlOptions;
-pub use precompile::Precompiled;
+pub use precompile::{PageCode, Precompiled};
 
 use gex_gl::Graphics;
 use gex_kernel::{Access, Config, Kernel};
 use gex_machine::Machine;
 use platform::Native;
+use rayon::prelude::*;
 use std::path::PathBuf;
 use std::sync::Arc;
 use wasmtime::error::Context;
@@ -47,6 +48,8 @@ pub struct Options {
     pub profile: bool,
     /// Keeps what is learned about the guest's files, for [`Booted::precompile`].
     pub precompile: bool,
+    /// Makes that the same for each seeded run: x86 code is compiled in place, with no cache.
+    pub rehearse: bool,
     pub provider_settings: ProviderSettings,
     /// Without it, guests keep their own libraries for OpenGL, which find no GLX.
     pub gl: Option<GlOptions>,
@@ -84,6 +87,19 @@ impl Booted {
             precompile::image(&image, mappings, (engine, cache))?.map(&mut report);
         }
         Ok(())
+    }
+
+    /// Translates for the page all that has run, as [`Options::precompile`] allows.
+    pub fn page_code(&self) -> wasmtime::Result<Vec<PageCode>> {
+        let Native { compiler, mappings, .. } = &self.machine.platform;
+        let mappings = mappings.as_ref().context("the run has not kept its mappings")?;
+        let images = compiler.take_images();
+        images.par_iter().filter_map(|it| precompile::for_page(it, mappings).transpose()).collect()
+    }
+
+    /// The addresses of the functions that have been compiled from code that is in no file.
+    pub fn generated_functions(&self) -> Vec<u64> {
+        self.machine.platform.compiler.generated_functions()
     }
 }
 

@@ -1,6 +1,16 @@
 // The Workers of one run, as the main thread sees them. It only starts them and passes messages.
 
-import type { Body, Command, FromWorker, Launch, Notice, Shared, Start } from "./messages.js";
+import type {
+  Body,
+  Command,
+  FromWorker,
+  Launch,
+  Notice,
+  ReadFile,
+  Shared,
+  Start,
+} from "./messages.js";
+import { answer } from "./relay.js";
 import { collectMemories } from "./wasm64.js";
 
 export class Crew {
@@ -10,6 +20,7 @@ export class Crew {
   constructor(
     private readonly shared: Shared,
     private readonly hear: (notice: Notice, body: Body) => void,
+    private readonly readFile?: ReadFile,
   ) {
     this.#desk = this.#start(undefined);
   }
@@ -41,6 +52,8 @@ export class Crew {
         this.hear(data.notice, data.body);
       } else if (data.kind === "launch") {
         this.#start(data.launch);
+      } else if (data.kind === "read") {
+        void answer(data.request, this.shared.memory, this.readFile as ReadFile);
       } else {
         this.#release(worker);
         // The Worker's memory came through here.

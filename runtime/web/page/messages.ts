@@ -27,7 +27,13 @@ export type Body = Uint8Array<ArrayBuffer>;
 
 /** `src/host/desk.rs`. */
 export type Command =
-  | { kind: "boot"; plan: string; savedHome: Tree | undefined; processors: number }
+  | {
+      kind: "boot";
+      plan: string;
+      isScripted: boolean;
+      savedHome: Tree | undefined;
+      processors: number;
+    }
   | { kind: "flush" | "save" }
   | { kind: "key" | "button"; name: string; down: boolean }
   | { kind: "moveTo" | "moveBy"; x: number; y: number }
@@ -39,6 +45,20 @@ export interface Shared {
   memory: WebAssembly.Memory;
   /** The files of the saved home, by hash. */
   saved: Map<string, Blob>;
+  /** Whether the game's files come from the main thread, as in an ejected site. */
+  pageReadsFiles: boolean;
+}
+
+export type ReadFile = (hash: string, offset: number, into: Uint8Array) => Promise<void>;
+
+/** A Worker waits for part of a file, at an address in the runtime's memory. */
+export interface ReadRequest {
+  hash: string;
+  offset: number;
+  address: number;
+  length: number;
+  /** A word that becomes 1, or 2 with the reason for a failure after it. */
+  reply: SharedArrayBuffer;
 }
 
 /** A thread to start. Its addresses are in the runtime's memory. */
@@ -59,4 +79,5 @@ export interface Start {
 export type FromWorker =
   | { kind: "notice"; notice: Notice; body: Body }
   | { kind: "launch"; launch: Launch }
+  | { kind: "read"; request: ReadRequest }
   | { kind: "done" };

@@ -4,6 +4,7 @@ import { download } from "./download.js";
 import { Instances } from "./instances.js";
 import { Memories } from "./memories.js";
 import type { Body, Command, FromWorker, Launch, Shared } from "./messages.js";
+import { ask } from "./relay.js";
 import { growMemory, newMemory, type Table64 } from "./wasm64.js";
 import { Mailbox } from "./webgl/mailbox.js";
 
@@ -16,8 +17,8 @@ type Exports = WebAssembly.Exports & {
   __indirect_function_table: Table64;
 };
 
-/** A frame of any module but the runtime, which alone has a URL. */
-const GUEST_FRAME = /^\s*at (.+) \(wasm:\/\/wasm\/(?:(.+)-)?[0-9a-f]+:/gm;
+/** A frame of any module but the runtime, which has a URL or else its name. */
+const GUEST_FRAME = /^\s*at (.+) \(wasm:\/\/wasm\/(?!gex_web)(?:(.+)-)?[0-9a-f]+:/gm;
 
 /** A function's name may have dots and spaces, and follows its module's if that has one. */
 function functionName([, name = "", module]: RegExpMatchArray): string {
@@ -121,8 +122,13 @@ export class Runtime {
       },
       download: (hash: bigint, offset: bigint, buffer: bigint) =>
         this.#attempt(() => {
-          const into = this.#view(buffer);
-          into.set(download(this.shared.saved, this.#text(hash), Number(offset), into.length));
+          const [name, into] = [this.#text(hash), this.#view(buffer)];
+          const { saved, pageReadsFiles } = this.shared;
+          if (pageReadsFiles && !saved.has(name)) {
+            ask(name, Number(offset), into);
+          } else {
+            into.set(download(saved, name, Number(offset), into.length));
+          }
         }),
 
       new_memory: (id: number, size: bigint) =>

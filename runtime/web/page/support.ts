@@ -11,7 +11,7 @@ const FEATURES: Record<string, number[]> = {
   "exception handling": [...ONE_FUNCTION, 10, 8, 1, 6, 0, 0x1f, 0x40, 0, 0x0b, 0x0b],
 };
 
-export function obstacle(): string | undefined {
+function obstacle(): string | undefined {
   const lacking = Object.entries(FEATURES)
     .filter(([, rest]) => !globalThis.WebAssembly?.validate(new Uint8Array([...HEADER, ...rest])))
     .map(([name]) => name);
@@ -22,4 +22,11 @@ export function obstacle(): string | undefined {
     return "The game's threads share memory, which a browser allows only in a cross-origin isolated page. This one is not: open it in a tab of its own, from localhost or over HTTPS, on a server that sends the Cross-Origin-Opener-Policy and Cross-Origin-Embedder-Policy headers.";
   }
   return undefined;
+}
+
+export function requireSupport(): void {
+  const reason = obstacle();
+  if (reason) {
+    throw new Error(reason);
+  }
 }

@@ -20,6 +20,7 @@ export class View {
   #frames = 0;
   #wantsPointer = false;
   #isOver = false;
+  readonly #firstFrame = Promise.withResolvers<void>();
 
   constructor() {
     const capture = (): void => void this.canvas.requestPointerLock().catch(() => {});
@@ -45,6 +46,16 @@ export class View {
     };
   }
 
+  get firstFrame(): Promise<void> {
+    return this.#firstFrame.promise;
+  }
+
+  /** Shows the button that fetches the rest of an ejected game. Without an action it is disabled. */
+  offerDownload(text: string, action?: () => unknown): void {
+    Object.assign(element("download"), { textContent: text, hidden: false, disabled: !action });
+    this.#onClick("download", () => action?.());
+  }
+
   setTitle(title: string): void {
     element("title").textContent = title;
     document.title = `${title} · gex`;
@@ -59,6 +70,7 @@ export class View {
     if (this.#frames === 0 && !this.#isOver) {
       element("card").hidden = true;
       this.canvas.focus();
+      this.#firstFrame.resolve();
     }
     if (this.canvas.width !== width || this.canvas.height !== height) {
       Object.assign(this.canvas, { width, height });

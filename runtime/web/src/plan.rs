@@ -21,6 +21,10 @@ pub struct Plan {
     pub provided_folders: Vec<(String, Tree)>,
     /// Precompiled code, by the key of what it was translated from.
     pub units: BTreeMap<String, Content>,
+    /// Managed methods that were compiled ahead of time.
+    pub methods: Option<Tree>,
+    /// A file is fetched in pieces of this size.
+    pub piece_size: u64,
     pub settings: Settings,
 }
 

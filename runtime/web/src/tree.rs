@@ -38,12 +38,12 @@ pub enum Item {
 #[derive(Clone, PartialEq, Deserialize, Serialize)]
 pub struct Content {
     pub size: u64,
-    /// BLAKE3, in hexadecimal.
+    /// BLAKE3, in hexadecimal. An ejected site has a number in its place.
     pub hash: String,
 }
 
 /// Any bytes. JSON holds them as text in which each character is one byte.
-#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[derive(Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct GuestPath(pub Vec<u8>);
 

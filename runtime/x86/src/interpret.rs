@@ -50,6 +50,10 @@ impl Program {
         self.end
     }
 
+    pub fn instruction_count(&self) -> u64 {
+        self.instructions.len() as u64
+    }
+
     pub fn last_instruction(&self) -> u64 {
         self.instruction_of(self.values)
     }

@@ -1,20 +1,23 @@
 //! The page: the runtime built for wasm64, and the scripts around it.
 
+use std::fs;
+
 use anyhow::Result;
 use duct::cmd;
 use gex_gl_registry::Registry;
 
 use crate::tools::{RUSTC, WASM_LD};
-use crate::{Job, Step, rust};
+use crate::{Job, Step, crates, rust};
 
 pub const PAGE: &str = "runtime/web/page";
 
 /// The pin, and the step that unpacks it, of the formatter and linter for the page's files.
 pub const BIOME: &str = "biome";
 
-const RUST_SOURCES: [&str; 14] = [
+const RUST_SOURCES: [&str; 15] = [
     "Cargo.lock",
     "Cargo.toml",
+    "LICENSE",
     "harness/stage",
     "runtime/display",
     "runtime/flow",
@@ -60,7 +63,22 @@ fn build_runtime(job: &Job) -> Result<()> {
         ["--package=gex-web", "--profile=page", "--crate-type=cdylib", "--", &linker, &link];
     job.log.run(&rust::cargo_for_wasm64(job.layout(), "rustc", &arguments)?)?;
     let built = rust::wasm64_folder(job.layout()).join(rust::WASM64).join("page/gex_web.wasm");
-    job.copy(&built, &job.output().join("runtime.wasm"))
+    job.copy(&built, &job.output().join("runtime.wasm"))?;
+    job.write(&job.output().join("licences.txt"), licences(job)?)
+}
+
+/// For `gex eject`: each work's `NAME: TERMS` and its text, with form feeds between the works.
+fn licences(job: &Job) -> Result<String> {
+    let own = format!("gex: MIT\n{}", fs::read_to_string(job.source("LICENSE"))?);
+    let mut works = vec![own, crates::STANDARD_LIBRARY.into()];
+    for it in crates::linked(job.layout(), "--package=gex-web", rust::WASM64)? {
+        let mut work = format!("{} {}: {}\n", it.name, it.version, it.terms);
+        for text in it.texts.iter().filter(|it| it.is_file()) {
+            work += &String::from_utf8_lossy(&fs::read(text)?).replace('\x0c', "");
+        }
+        works.push(work);
+    }
+    Ok(works.join("\x0c"))
 }
 
 fn build_page(job: &Job) -> Result<()> {

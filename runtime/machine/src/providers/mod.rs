@@ -10,7 +10,7 @@ mod trace;
 pub(crate) use entry::{arrive, report_stats, run_main, take_leave};
 pub(crate) use extensions::Extensions;
 pub use imports::call_import;
-pub use settings::ProviderSettings;
+pub use settings::{AheadOfTime, ProviderSettings};
 
 use crate::lock;
 use crate::thread::{Guest, Stop};

@@ -2,7 +2,7 @@
 //! knows it. Each of its files holds a [`Code::key`](gex_x86::Code::key) and that code's units.
 
 use super::{Cache, FORMAT, Shelf, files_in, read_undamaged};
-use gex_x86::Unit;
+use crate::PageCode;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -16,11 +16,12 @@ impl PageUnits {
         files.filter_map(|path| Some((key(&path)?, path))).collect()
     }
 
-    pub(crate) fn add(cache: &Cache, file_hash: &str, key: &str, units: &[Unit]) -> io::Result<()> {
+    pub(crate) fn add(cache: &Cache, code: &PageCode) -> io::Result<()> {
+        let PageCode { file_hash, key, bytes, .. } = code;
         let earlier = PageUnits::find(&cache.root, file_hash);
         let shelf = Shelf { folder: folder(&cache.root, file_hash), cache: cache.clone() };
-        let new = shelf.write(&postcard::to_allocvec(&(key, units)).map_err(io::Error::other)?)?;
-        let outdated = earlier.into_iter().filter(|old| old.0 == key && old.1 != new);
+        let new = shelf.write(bytes)?;
+        let outdated = earlier.into_iter().filter(|old| old.0 == *key && old.1 != new);
         outdated.for_each(|(_, path)| _ = fs::remove_file(path));
         Ok(())
     }

@@ -3,7 +3,7 @@
 //! A blocked Worker cannot be sent a compiled module, so each makes its own from the same bytes.
 //! V8 then finds them in its cache, and all share one copy of the machine code.
 
-use super::{chunks, js, outbox, workers};
+use super::{chunks, js, outbox, tally, workers};
 use crate::{Content, Notice, Settings};
 use gex_kernel::Parker;
 use gex_machine::{Parking, Tier, lock};
@@ -49,7 +49,11 @@ impl Translator {
     }
 
     fn compile(&self, image: &Image) {
-        image.translate(|Translation { wasm, outlines }| self.add(image, wasm, outlines));
+        image.translate(|Translation { wasm, outlines }| {
+            let entries = outlines.iter().map(|it| image.code().address + u64::from(it.entry));
+            entries.for_each(tally::compiled);
+            self.add(image, wasm, outlines)
+        });
     }
 
     fn add(&self, image: &Image, wasm: &[u8], outlines: &[Outline]) -> Option<ModuleId> {

@@ -2,7 +2,7 @@
 
 use super::director::{self, SESSION};
 use super::{js, outbox, workers};
-use crate::{Notice, Tree};
+use crate::Notice;
 use gex_display::{Input, UnknownName};
 use serde::Deserialize;
 
@@ -10,7 +10,7 @@ use serde::Deserialize;
 #[derive(Deserialize)]
 #[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
 enum Command {
-    Boot { plan: String, saved_home: Option<Tree>, processors: u32 },
+    Boot(director::Boot),
     Flush,
     Save,
     Key { name: String, down: bool },
@@ -31,13 +31,11 @@ extern "C" fn command() {
 
 fn obey(command: Command) -> Result<(), UnknownName> {
     match command {
-        Command::Boot { plan, saved_home, processors } => {
+        Command::Boot(boot) => {
             std::panic::set_hook(Box::new(|panic| {
                 outbox::post(&Notice::Broken { text: panic.to_string() }, &[]);
             }));
-            workers::spawn("director", None, move || {
-                director::direct(&plan, saved_home, processors)
-            });
+            workers::spawn("director", None, move || director::direct(boot));
         }
         Command::Flush => {
             SESSION.get().iter().for_each(|session| session.kernel.sound_card().catch_up());

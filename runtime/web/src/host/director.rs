@@ -4,19 +4,20 @@ use super::compiler::Translator;
 use super::home::Keeper;
 use super::platform::{Page, PageHost};
 use super::webgl::WebGl;
-use super::{chunks, files, outbox};
-use crate::{Notice, Plan, Provider, Settings, Tree};
+use super::{chunks, files, outbox, tally};
+use crate::{Coverage, Methods, Notice, Plan, Provider, Settings, Tree};
 use anyhow::{Context, Result, anyhow};
 use gex_display::{Frame, Input};
 use gex_gl::Graphics;
 use gex_kernel::{Access, Config, Kernel, Output};
-use gex_machine::{Machine, PulseAudio, Screen, Viewer, lock};
+use gex_machine::{AheadOfTime, Machine, PulseAudio, Screen, Viewer, lock};
 use gex_provider::Manifest;
 use gex_sound::{RATE, Sample, Speaker};
 use gex_stage::event::Ending;
 use gex_stage::scenario::HOME;
 use gex_stage::{Records, Scenario, Stage};
 use once_cell::sync::OnceCell;
+use serde::Deserialize;
 use std::sync::{Arc, Mutex};
 
 /// A game that a person is playing.
@@ -34,9 +35,19 @@ impl Session {
     }
 }
 
-/// `plan` is the text of `plan.json`, whose numbers a script could not hold exactly.
-pub fn direct(plan: &str, saved_home: Option<Tree>, processors: u32) {
-    outbox::send(match run(plan, saved_home, processors) {
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Boot {
+    /// The text of `plan.json`, whose numbers a script could not hold exactly.
+    plan: String,
+    /// Whether the scenario's script plays, with its own seed unless the plan has another.
+    is_scripted: bool,
+    saved_home: Option<Tree>,
+    processors: u32,
+}
+
+pub fn direct(boot: Boot) {
+    outbox::send(match run(boot) {
         Ok(ending) => {
             let failed = !matches!(ending, Ending::Complete | Ending::Exited(0));
             Notice::Ended { text: ending.to_string(), failed }
@@ -45,17 +56,21 @@ pub fn direct(plan: &str, saved_home: Option<Tree>, processors: u32) {
     });
 }
 
-fn run(plan: &str, saved_home: Option<Tree>, processors: u32) -> Result<Ending> {
-    let Plan {
-        scenario, seed, folders, home, providers, provided_folders, units, settings, ..
-    } = serde_json::from_str(plan)?;
-    let mut scenario = Scenario::from_written(&scenario)?;
-    scenario.seed = seed.unwrap_or_default();
+fn run(Boot { plan, is_scripted, saved_home, processors }: Boot) -> Result<Ending> {
+    let plan: Plan = serde_json::from_str(&plan)?;
+    let Plan { folders, home, providers, provided_folders, units, methods, settings, .. } = plan;
+    chunks::set_size(plan.piece_size);
+    let mut scenario = Scenario::from_written(&plan.scenario)?;
+    scenario.seed = plan.seed.unwrap_or(scenario.seed);
     let config =
-        if seed.is_some() { scenario.config() } else { Config { processors, ..Config::default() } };
+        if is_scripted { scenario.config() } else { Config { processors, ..Config::default() } };
     let kernel = boot(config, providers, settings, Translator::new(settings, units))?;
     for (path, tree) in provided_folders {
         kernel.mount(path.as_bytes(), files::open(tree)?, Access::ReadOnly);
+    }
+    let has_methods = methods.is_some();
+    if let Some(tree) = methods {
+        kernel.mount(AheadOfTime::FOLDER.as_bytes(), files::open(tree)?, Access::Overlay);
     }
 
     if saved_home.is_some() {
@@ -64,10 +79,13 @@ fn run(plan: &str, saved_home: Option<Tree>, processors: u32) -> Result<Ending> 
     let folders = folders.into_iter().map(|(path, tree)| Ok((path, files::open(tree)?)));
     let home = saved_home.clone().or(home).map(files::open).transpose()?;
     scenario.furnish(&kernel, folders.collect::<Result<_>>()?, home)?;
-    match seed {
-        Some(_) => Stage::new(scenario, Arc::new(Audience), None)?.play(&kernel),
-        None => play_live(&scenario, kernel, saved_home.unwrap_or_default()),
+    if !is_scripted {
+        return play_live(&scenario, kernel, saved_home.unwrap_or_default());
     }
+    tally::start();
+    let ending = Stage::new(scenario, Arc::new(Audience), None)?.play(&kernel)?;
+    let coverage = tally::report(has_methods.then(|| Methods::of_run(&kernel)));
+    Audience.write(Coverage::FILE, coverage.as_bytes()).map(|()| ending)
 }
 
 fn boot(

@@ -163,6 +163,7 @@ impl LinearMemory for Memory {
     fn code_mapped(&self, CodeMapping { range, file, .. }: &CodeMapping) {
         if let Some(file) = file {
             let (path, offset) = (file.path.to_string(), file.offset);
+            super::tally::mapped(range, &path, offset);
             outbox::send(Notice::Code { path, offset, start: range.start, end: range.end });
         }
     }

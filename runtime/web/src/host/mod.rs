@@ -26,5 +26,6 @@ mod js;
 mod memory;
 mod outbox;
 mod platform;
+mod tally;
 mod webgl;
 mod workers;

@@ -4,7 +4,7 @@ use super::accessors::Accessors;
 use super::compiler::Translator;
 use super::extension::{Compilation, ExtensionCompiler};
 use super::memory::Memory;
-use super::{engine, js, outbox, workers};
+use super::{engine, js, outbox, tally, workers};
 use crate::Notice;
 use gex_kernel::{Clock, Errno, Host, NewTask, Parker, Stream, Terminal};
 use gex_machine::{Machine, Parking, Platform, Thread};
@@ -53,6 +53,10 @@ impl Platform for Page {
 
     fn report(&self, message: &str) {
         outbox::send(Notice::Report { text: message.into() });
+    }
+
+    fn ran_x86(&self, ticks: u64, interpreted: u64) {
+        tally::ran(ticks, interpreted);
     }
 }
 

@@ -64,12 +64,18 @@ pub struct Dispatcher {
     diverted: bool,
     /// Set when that code came back without a guest return: by a jump, or to be interpreted.
     handed_back: Option<Arrival>,
+    interpreted: u64,
 }
 
 impl Dispatcher {
     /// Makes the innermost [`run`] return, without running any more guest code.
     pub fn stop(&mut self) {
         self.stopping = true;
+    }
+
+    /// How many instructions have been interpreted since this was last asked.
+    pub fn take_interpreted(&mut self) -> u64 {
+        take(&mut self.interpreted)
     }
 }
 
@@ -196,6 +202,7 @@ fn step(env: &mut impl Environment, arrival: Arrival) -> Arrival {
     let cannot_fetch =
         || Exception::Fetch(rip + code.executable_length(rip, LONGEST_INSTRUCTION)).into();
     let outcome = program.ok_or_else(cannot_fetch).and_then(|program| {
+        dispatcher.interpreted += program.instruction_count();
         let transfer = program.run(&mut state.cpu, memory, &mut dispatcher.values)?;
         let (target, stack_pointer) = (state.cpu.rip, state.cpu[Gpr::Rsp]);
         match (origin, transfer) {
