@@ -47,6 +47,7 @@ impl State {
             Op::Address(address) => Some(Fact::Points(address.clone())),
             Op::Offset(_) | Op::Locals(_) => Some(Fact::NotNull),
             Op::Wasm(Wasm::I64Const(value)) if *value != 0 => Some(Fact::NotNull),
+            Op::Handle(1..) => Some(Fact::NotNull),
             _ => None,
         }
     }

@@ -1,10 +1,10 @@
 //! A method as blocks of statements. Its variables are places in the interpreter's frame.
 
 use alloc::boxed::Box;
-use alloc::string::String;
 use alloc::vec::Vec;
 use core::ops::Range;
 
+use serde::{Deserialize, Serialize};
 use wasm_encoder::Instruction;
 
 use crate::mono::{Method, Position};
@@ -21,7 +21,7 @@ pub fn slots(bytes: &Range<u32>) -> Range<usize> {
     start as usize..end as usize
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 pub enum Type {
     I32,
     I64,
@@ -111,6 +111,8 @@ pub struct Address {
 pub enum Op {
     Var(Var),
     Wasm(Wasm),
+    /// A number from Mono that another run would not have, such as an address.
+    Handle(u64),
     /// A C function without effects, whose parameters and result have one type.
     Pure(u64, Type),
     Load(Access),
@@ -144,6 +146,10 @@ pub fn int(value: i32) -> Expr {
 
 pub fn long(value: u64) -> Expr {
     Op::Wasm(Wasm::I64Const(value as i64)).of([])
+}
+
+pub fn handle(value: u64) -> Expr {
+    Op::Handle(value).of([])
 }
 
 pub fn locals(offset: u32) -> Expr {
@@ -333,7 +339,6 @@ pub struct Block {
 #[derive(Default)]
 pub struct Function {
     pub method: Method,
-    pub name: String,
     /// The first has no statements of the method's, and no block leads to it.
     pub blocks: Vec<Block>,
     /// Bytes of the interpreter's stack, with those of inlined methods.

@@ -2,7 +2,8 @@
 //!
 //! A method is translated to statements on the interpreter's own frame, with small callees inlined.
 //! `facts` then turns accesses through known addresses into plain variables, `demand` finds the
-//! forms in which each variable is needed, and `emit` writes the module. See docs/jit.md.
+//! forms in which each variable is needed, and `emit` writes the module. `stored` keeps a function for
+//! another run. See docs/jit.md.
 
 #![no_std]
 
@@ -20,6 +21,7 @@ mod ir;
 #[allow(unsafe_code)]
 mod mono;
 mod pieces;
+mod stored;
 mod translate;
 mod views;
 
@@ -28,6 +30,7 @@ use core::ffi::CStr;
 
 use gex_flow::Layout;
 
+use emit::Body;
 use mono::Unit;
 
 /// Why a method stays with the interpreter.
@@ -39,20 +42,19 @@ const MAX_SLOTS_TIMES_BLOCKS: usize = 16 << 20;
 fn compile(units: &mut [Unit], counts_calls: bool) -> Option<Vec<u8>> {
     let mut functions = Vec::new();
     for unit in units {
-        match prepare(unit) {
-            Ok(function) => functions.push(function),
+        match unit.stored.take().map_or_else(|| body(unit), |body| Ok(*body)) {
+            Ok(body) => functions.push((&*unit, body)),
             Err(refusal) => unit.refuse(refusal),
         }
     }
     (!functions.is_empty()).then(|| emit::module(&functions, counts_calls))
 }
 
-fn prepare(unit: &Unit) -> Result<(ir::Function, Layout), Refusal> {
+fn body(unit: &Unit) -> Result<Body, Refusal> {
     let mut function = translate::function(unit.method, unit.loop_start())?;
     if function.slots() * function.blocks.len() > MAX_SLOTS_TIMES_BLOCKS {
         return Err(c"too large");
     }
-    function.name = unit.name();
     finally::drop_needless_protection(&mut function);
     let mut layout = Layout::new(&function);
     facts::apply(&mut function, &layout);
@@ -63,5 +65,5 @@ fn prepare(unit: &Unit) -> Result<(ir::Function, Layout), Refusal> {
         function.blocks[0].exit = ir::Exit::Jump(to_loop);
         layout = Layout::new(&function);
     }
-    Ok((function, layout))
+    Ok(emit::body(&function, &layout))
 }

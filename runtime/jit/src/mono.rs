@@ -1,20 +1,25 @@
 //! The boundary with Mono. runtime/mono/jit holds the other side of each declaration.
 //!
 //! Handles come only from Mono, which keeps what they name for as long as the root domain lives.
+//! Each question that compiled code relies on is noted here, for [`stored`].
 
 use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::cell::Cell;
+use core::cell::{Cell, RefCell};
 use core::ffi::{CStr, c_char};
 use core::ops::Range;
 use core::slice;
 
+use serde::{Deserialize, Serialize};
+
 use crate::Refusal;
+use crate::emit::Body;
+use crate::stored::{self, Fit, Question, Transcript};
 
 macro_rules! handles {
     ($($name:ident),*) => {$(
-        #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+        #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
         #[repr(transparent)]
         pub struct $name(pub u64);
     )*};
@@ -79,7 +84,7 @@ impl Opcode {
 }
 
 /// The sizes are bytes of the interpreter's stack.
-#[derive(Default)]
+#[derive(Default, Serialize)]
 #[repr(C)]
 pub struct Sizes {
     pub arguments: u32,
@@ -87,7 +92,7 @@ pub struct Sizes {
     pub parameter_count: u32,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize)]
 #[repr(u32)]
 #[allow(dead_code, reason = "Mono constructs them")]
 pub enum Inlining {
@@ -137,14 +142,14 @@ impl MethodInfo {
         (0..self.pinned_count as usize).map(|index| unsafe { *self.pinned.add(index) })
     }
 
-    /// `index` is an operand from the method's code.
-    pub fn data(&self, index: u32) -> u64 {
+    /// `index` is an operand from the method's code. This notes nothing.
+    pub fn item(&self, index: u32) -> u64 {
         // SAFETY: the code names only items that exist. The interpreter may be writing this one.
         unsafe { self.data.add(index as usize).read_volatile() }
     }
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize)]
 #[repr(C)]
 pub struct Clause {
     try_start: u32,
@@ -185,7 +190,7 @@ pub struct VTableInfo {
     pub class: Class,
     /// Negative if only the runtime may allocate an instance.
     pub cell_list: i32,
-    pub is_initialized: bool,
+    is_initialized: bool,
     pub is_proxy: bool,
 }
 
@@ -207,15 +212,66 @@ fn filled<T: Default>(fill: impl FnOnce(&mut T)) -> T {
     value
 }
 
+/// Holds what only the thread that is in the compiler touches.
+struct Private<T>(T);
+
+// SAFETY: one thread at a time is in the compiler.
+unsafe impl<T> Sync for Private<T> {}
+
+static TRANSCRIPT: Private<RefCell<Option<Transcript>>> = Private(RefCell::new(None));
+
+/// Adds to a transcript all that is asked during `work`.
+pub fn transcribe<T>(transcript: Transcript, work: impl FnOnce() -> T) -> (Transcript, T) {
+    TRANSCRIPT.0.replace(Some(transcript));
+    let result = work();
+    (TRANSCRIPT.0.take().expect("transcripts do not nest"), result)
+}
+
+/// The transcript asks for itself, which is not noted again.
+fn with_transcript(action: impl FnOnce(&mut Transcript)) {
+    if let Some(mut transcript) = TRANSCRIPT.0.take() {
+        action(&mut transcript);
+        TRANSCRIPT.0.replace(Some(transcript));
+    }
+}
+
+fn note(question: Question, subject: u64) {
+    with_transcript(|transcript| transcript.note(question, subject));
+}
+
 impl Signature {
     pub fn sizes(self) -> Sizes {
+        note(Question::Signature, self.0);
         filled(|sizes| gex_jit_measure(self, sizes))
     }
 }
 
+/// In place of a call's one target, once it has had two.
+pub const SEEN_MANY: u64 = 1;
+
 impl Method {
+    /// Code may rely on its signature, `has_this` and `is_of_struct`. The rest is for choices that
+    /// are right either way.
     pub fn info(self) -> MethodInfo {
+        note(Question::Method, self.0);
         filled(|info| gex_jit_describe_method(self, info))
+    }
+
+    /// The same, for code that relies on all of it, and on the clauses.
+    pub fn body(self) -> MethodInfo {
+        note(Question::Body, self.0);
+        self.info()
+    }
+
+    pub fn data(self, body: &MethodInfo, index: u32) -> u64 {
+        note(Question::Data(index), self.0);
+        body.item(index)
+    }
+
+    /// The one target that the interpreter has seen a call have. Code has to check for it.
+    pub fn seen(self, body: &MethodInfo, index: u32) -> Option<u64> {
+        let target = Some(body.item(index)).filter(|&seen| seen > SEEN_MANY);
+        target.inspect(|_| note(Question::Seen(index), self.0))
     }
 
     pub fn clauses(self) -> Vec<Clause> {
@@ -224,12 +280,14 @@ impl Method {
     }
 
     pub fn override_in(self, vtable: VTable) -> Method {
+        note(Question::Override(vtable.0), self.0);
         gex_jit_override(self, vtable)
     }
 }
 
 impl Class {
     pub fn info(self) -> ClassInfo {
+        note(Question::Class, self.0);
         filled(|info| gex_jit_describe_class(self, info))
     }
 
@@ -241,13 +299,24 @@ impl Class {
 
 impl Field {
     pub fn info(self) -> FieldInfo {
+        note(Question::Field, self.0);
         filled(|info| gex_jit_describe_field(self, info))
     }
 }
 
 impl VTable {
     pub fn info(self) -> VTableInfo {
+        note(Question::VTable, self.0);
         filled(|info| gex_jit_describe_vtable(self, info))
+    }
+
+    /// Code that is told no has to check.
+    pub fn is_initialized(self) -> bool {
+        let VTableInfo { is_initialized, .. } = filled(|info| gex_jit_describe_vtable(self, info));
+        if is_initialized {
+            note(Question::Initialized, self.0);
+        }
+        is_initialized
     }
 }
 
@@ -258,17 +327,18 @@ pub fn math_function(name: &str) -> Option<u64> {
 }
 
 /// A method, or an inlined copy of one. Stack walks read it for as long as the code may run.
+#[derive(Clone, Deserialize, Serialize)]
 #[repr(C)]
 pub struct Scope {
-    method: Method,
-    caller: Position,
+    pub method: Method,
+    pub caller: Position,
     locals_start: u32,
     locals_end: u32,
     pub frame_size: Cell<u32>,
 }
 
 /// An instruction in a scope, and perhaps the exception that it raises. Zero for none.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Deserialize, Serialize)]
 #[repr(transparent)]
 pub struct Position(pub u64);
 
@@ -287,23 +357,40 @@ impl Scope {
 
     pub fn new(method: Method, caller: Position, locals: Range<u32>) -> &'static Scope {
         let (locals_start, locals_end) = (locals.start, locals.end);
-        Box::leak(Box::new(Scope {
-            method,
-            caller,
-            locals_start,
-            locals_end,
-            frame_size: 0.into(),
-        }))
+        let scope = Scope { method, caller, locals_start, locals_end, frame_size: 0.into() }.leak();
+        with_transcript(|transcript| transcript.scopes.push(scope));
+        scope
+    }
+
+    pub fn leak(self) -> &'static Scope {
+        Box::leak(Box::new(self))
+    }
+
+    pub fn address(&'static self) -> u64 {
+        &raw const *self as u64
     }
 
     pub fn position(&'static self, word: usize) -> Position {
-        Position((&raw const *self as u64) << 17 | (word as u64) << 1 | 1)
+        Position((word as u64) << 1 | 1).in_scope(self.address())
     }
 }
 
 impl Position {
+    const SCOPE_SHIFT: u32 = 17;
+    const FAULT_SHIFT: u32 = 56;
+    const SCOPE_MASK: u64 = (1 << Self::FAULT_SHIFT) - (1 << Self::SCOPE_SHIFT);
+
+    /// The scope's address.
+    pub fn scope(self) -> u64 {
+        (self.0 & Self::SCOPE_MASK) >> Self::SCOPE_SHIFT
+    }
+
+    pub fn in_scope(self, address: u64) -> Position {
+        Position(self.0 & !Self::SCOPE_MASK | address << Self::SCOPE_SHIFT)
+    }
+
     pub fn with(self, fault: Fault) -> Position {
-        Position(self.0 | (fault as u64) << 56)
+        Position(self.0 | (fault as u64) << Self::FAULT_SHIFT)
     }
 }
 
@@ -314,6 +401,8 @@ pub struct Unit {
     loop_address: usize,
     name: *const c_char,
     refusal: *const c_char,
+    /// What was compiled in an earlier run, and fits this one.
+    pub stored: Option<Box<Body>>,
 }
 
 impl Unit {
@@ -346,4 +435,36 @@ unsafe extern "C" fn gex_jit_compile(
     // SAFETY: as the caller promises.
     let module = crate::compile(unsafe { slice::from_raw_parts_mut(units, count) }, counts_calls);
     module.map_or(0, |module| deliver(module.as_ptr(), module.len()))
+}
+
+/// Delivers the unit in its stored form, unless it is refused.
+///
+/// # Safety
+/// No other thread is in the compiler.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn gex_jit_store(unit: &Unit, deliver: extern "C" fn(&Unit, *const u8, usize)) {
+    if let Some(bytes) = stored::write(unit) {
+        deliver(unit, bytes.as_ptr(), bytes.len());
+    }
+}
+
+/// Gives the unit a stored function, if that fits.
+///
+/// # Safety
+/// `bytes` has this size, and no other thread is in the compiler.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn gex_jit_restore(
+    unit: &mut Unit,
+    bytes: *const u8,
+    size: usize,
+    is_hot: bool,
+) -> Fit {
+    // SAFETY: as the caller promises.
+    match stored::read(unit, unsafe { slice::from_raw_parts(bytes, size) }, is_hot) {
+        Ok(body) => {
+            unit.stored = Some(Box::new(body));
+            Fit::Yes
+        }
+        Err(fit) => fit,
+    }
 }

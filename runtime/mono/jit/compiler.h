@@ -44,12 +44,23 @@ struct unit {
     const uint16_t *loop; // where it takes over from the interpreter, or null for a call
     char *name;           // for profilers
     const char *refusal;  // set by the compiler
+    void *stored;         // set by gex_jit_restore; gex_jit_compile uses it up
 };
+
+// Whether a function from an earlier run suits a unit.
+enum fit { FIT_NO, FIT_NOT_YET, FIT_YES };
 
 // Delivers a module that exports each unit that it has not refused, if there is one, and returns
 // what `deliver` does. One thread at a time may call it.
 int64_t gex_jit_compile(struct unit *units, size_t count, bool counts_calls,
                         int64_t (*deliver)(const void *module, size_t size));
+
+// Compiles a unit, and delivers it in a form that has no address, unless it is refused.
+void gex_jit_store(const struct unit *unit,
+                   void (*deliver)(const struct unit *unit, const void *bytes, size_t size));
+
+// Gives a unit what gex_jit_store has delivered, if that fits. A hot one waits for less.
+enum fit gex_jit_restore(struct unit *unit, const void *bytes, size_t size, bool is_hot);
 
 // Compiled code has called a method that is not compiled.
 void tiering_count_crossing(InterpMethod *method);

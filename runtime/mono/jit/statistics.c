@@ -67,7 +67,8 @@ void statistics_count_unit(const struct unit *unit) {
         if (unit->refusal) {
             report("jit: refused %s: %s", name, unit->refusal);
         } else {
-            report("jit: compiled %s%s", name, unit->loop ? " from a loop" : "");
+            report("jit: %s %s%s", unit->stored ? "linked" : "compiled", name,
+                   unit->loop ? " from a loop" : "");
         }
         g_free(name);
     }

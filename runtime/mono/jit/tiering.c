@@ -5,6 +5,7 @@
 
 #include "compiler.h"
 #include "statistics.h"
+#include "stored.h"
 
 #include <errno.h>
 #include <mono/metadata/debug-helpers.h>
@@ -25,6 +26,9 @@
 #define MAX_UNITS_PER_MODULE 32
 // Asking the host about a module costs about as much as an event's worth of interpreting.
 #define EVENTS_PER_POLL 16
+// How many times hotter a method may get while its stored function does not fit yet. That was
+// compiled when the method was hot, and crossings may bring this moment so much sooner.
+#define PATIENCE (1 + CROSSING_BONUS)
 
 // A way into a method: by a call, or at one of its loops.
 struct entry {
@@ -42,6 +46,7 @@ struct module {
 static struct {
     bool is_read, is_on, is_eager, counts_calls;
     uint32_t threshold, counts_per_event;
+    enum storing storing;
 } settings;
 
 // The published modules, oldest first, after one that stands for none.
@@ -60,6 +65,7 @@ static void read_settings(void) {
     settings.threshold = threshold > 0 ? MIN(threshold, INT32_MAX) : DEFAULT_THRESHOLD;
     settings.is_eager = settings.threshold <= EAGER_THRESHOLD;
     settings.counts_per_event = settings.is_eager ? 1 : MIN(settings.threshold, COUNTS_PER_EVENT);
+    settings.storing = MAX(gex_setting("mono-aot"), STORING_OFF);
     settings.counts_calls = statistics_start();
     settings.is_read = true;
     queued = g_ptr_array_new();
@@ -70,6 +76,9 @@ static void settle(struct entry *entry, const char *refusal) {
     entry->state = SETTLED;
     entry->unit.refusal = refusal;
     statistics_count_unit(&entry->unit);
+    if (settings.storing == STORING_READ && !refusal) {
+        stored_log(&entry->unit);
+    }
 }
 
 static void refuse_compiling(const char *reason) {
@@ -178,38 +187,73 @@ static struct entry *new_entry(InterpMethod *method, const uint16_t *loop) {
     return entry;
 }
 
-static void queue(struct entry *entry) {
-    entry->state = WAITING;
-    g_ptr_array_add(queued, entry);
+// Queues an entry that is hot, or has a stored function that fits.
+static void consider(struct entry *entry, uint32_t heat) {
+    bool is_hot = heat >= settings.threshold;
+    enum fit fit = settings.storing == STORING_READ ? stored_read(&entry->unit, is_hot) : FIT_NO;
+    if (fit == FIT_YES || (fit == FIT_NO ? is_hot : heat / PATIENCE >= settings.threshold)) {
+        entry->state = WAITING;
+        g_ptr_array_add(queued, entry);
+    }
 }
 
-// Returns the method's entry for calls, once it is hot.
+// Each event until a unit is hot knows more about it than the one before.
+static void store(InterpMethod *method, const uint16_t *loop) {
+    if (settings.storing == STORING_WRITE && !method_refusal(method)) {
+        stored_write(&(struct unit){.method = method, .loop = loop});
+    }
+}
+
+// Returns the method's entry for calls, once it may be compiled or linked.
 static struct entry *heat(InterpMethod *method) {
     // The first event comes at once, and stands for one count.
     method->tier.heat += method->tier.heat ? settings.counts_per_event : 1;
-    if (!method->tier.record && method->tier.heat >= settings.threshold) {
+    if (!method->tier.record) {
+        store(method, NULL);
+    }
+    // Linking costs less than compiling, but more than a call or two of the interpreter's.
+    bool may_link = settings.storing == STORING_READ && method->tier.heat > 1;
+    if (!method->tier.record && (may_link || method->tier.heat >= settings.threshold)) {
         static struct entry refused = {.state = SETTLED};
         const char *refusal = method_refusal(method);
         if (refusal) {
             // Such a method may be freed, so nothing may point to it.
             statistics_count_unit(&(struct unit){.method = method, .refusal = refusal});
-            method->tier.record = &refused;
-        } else {
-            queue(method->tier.record = new_entry(method, NULL));
         }
+        method->tier.record = refusal ? &refused : new_entry(method, NULL);
     }
-    return method->tier.record;
+    struct entry *call = method->tier.record;
+    if (call && call->state == COUNTING) {
+        consider(call, method->tier.heat);
+    }
+    return call;
 }
 
-static struct entry *heat_loop(struct entry *call, const uint16_t *ip) {
+static struct entry *find_loop(struct entry *call, const uint16_t *ip) {
     struct entry **place = &call->next_loop;
     while (*place && (*place)->unit.loop != ip) {
         place = &(*place)->next_loop;
     }
-    struct entry *loop = *place = *place ?: new_entry(call->unit.method, ip);
-    loop->heat += settings.counts_per_event;
-    if (loop->state == COUNTING && loop->heat >= settings.threshold) {
-        queue(loop);
+    if (!*place) {
+        *place = new_entry(call->unit.method, ip);
+        store(call->unit.method, ip);
+    }
+    return *place;
+}
+
+// Most loops end soon. Only one that outlasts its method's compilation is compiled. In a run that
+// links stored functions that comes sooner, so any loop of a warm method may need one.
+static struct entry *heat_loop(InterpMethod *method, const uint16_t *ip) {
+    struct entry *call = heat(method);
+    if (!call && method->tier.heat > 2 * settings.counts_per_event) {
+        store(method, ip);
+    }
+    bool is_compiled = call && call->slot, is_coming = call && call->state == WAITING;
+    struct entry *loop = is_compiled || is_coming ? find_loop(call, ip) : NULL;
+    if (is_compiled && loop->state == COUNTING &&
+        (loop->heat += settings.counts_per_event) >= settings.threshold) {
+        store(method, ip);
+        consider(loop, loop->heat);
     }
     return loop;
 }
@@ -270,9 +314,7 @@ guint32 mono_wasm64_count_back_edges(ThreadContext *context, InterpMethod *metho
     if (!begin_event(&method->tier.back_edges_left)) {
         return 0;
     }
-    // Most loops end soon. Only one that outlasts its method's compilation gets an entry.
-    struct entry *call = heat(method);
-    struct entry *loop = call && call->slot ? heat_loop(call, ip) : NULL;
+    struct entry *loop = heat_loop(method, ip);
     advance(context);
     uint32_t slot = loop ? loop->slot : 0;
     end_event();

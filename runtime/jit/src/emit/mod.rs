@@ -1,5 +1,6 @@
 //! Writes functions as a module that extends the provider; docs/providers.md has the rules.
 
+mod body;
 mod function;
 mod nesting;
 mod values;
@@ -8,29 +9,29 @@ use alloc::collections::BTreeMap;
 use alloc::string::ToString;
 use alloc::vec::Vec;
 
-use gex_flow::Layout;
 use wasm_encoder::{
     BranchHints, CodeSection, EntityType, ExportKind, ExportSection, FunctionSection, GlobalType,
     ImportSection, MemoryType, Module, NameMap, NameSection, RefType, TableType, TypeSection,
     ValType,
 };
 
-use crate::ir::Function;
-use crate::mono::Method;
+pub use self::body::{Body, Item};
+pub use self::function::emit as body;
+use crate::ir::Type;
+use crate::mono::{Method, Unit};
 
 const MAX_MEMORY_PAGES: u64 = 1 << 18;
 const STACK_POINTER: u32 = 0;
 
 /// Parameters, and the result if there is one.
-type Signature = (Vec<ValType>, Option<ValType>);
+type Signature = (Vec<Type>, Option<Type>);
 
 /// Takes the parent frame, the locals, the context and the method. Says whether it is unwinding.
 fn method_signature() -> Signature {
-    ([ValType::I64; 4].into(), Some(ValType::I32))
+    ([Type::I64; 4].into(), Some(Type::I32))
 }
 
 /// What a module's functions refer to by number.
-#[derive(Default)]
 struct Names {
     types: Vec<Signature>,
     /// Each import's slot in the provider's table, and its type.
@@ -40,60 +41,53 @@ struct Names {
     counts_calls: bool,
 }
 
-fn index_of<T: PartialEq>(list: &mut Vec<T>, item: T) -> u32 {
-    let found = list.iter().position(|other| *other == item);
-    found.unwrap_or_else(|| {
-        list.push(item);
-        list.len() - 1
-    }) as u32
-}
-
 impl Names {
-    fn ty(&mut self, signature: Signature) -> u32 {
-        index_of(&mut self.types, signature)
+    const METHOD_TYPE: u32 = 0;
+
+    /// A slot has one function, and so one type.
+    fn import(&mut self, slot: u64, signature: &Signature) {
+        if self.imported(slot).is_none() {
+            let ty = self.types.iter().position(|it| it == signature).unwrap_or_else(|| {
+                self.types.push(signature.clone());
+                self.types.len() - 1
+            });
+            self.imports.push((slot, ty as u32));
+        }
     }
 
-    fn import(&mut self, slot: u64, signature: Signature) -> u32 {
-        let ty = self.ty(signature);
-        index_of(&mut self.imports, (slot, ty))
+    fn imported(&self, slot: u64) -> Option<u32> {
+        self.imports.iter().position(|import| import.0 == slot).map(|index| index as u32)
     }
 }
 
-pub fn module(functions: &[(Function, Layout)], counts_calls: bool) -> Vec<u8> {
-    let mut names = Names { counts_calls, ..Names::default() };
-    let called = functions.iter().zip(0..).filter(|((function, _), _)| !function.starts_in_loop);
-    names.methods = called.map(|((function, _), index)| (function.method, index)).collect();
-    let method_type = names.ty(method_signature());
-    let bodies: Vec<_> =
-        functions.iter().map(|(it, layout)| function::emit(it, layout, &mut names)).collect();
+pub fn module(functions: &[(&Unit, Body)], counts_calls: bool) -> Vec<u8> {
+    let called = functions.iter().zip(0..).filter(|((unit, _), _)| unit.loop_start().is_none());
+    let methods = called.map(|((unit, _), index)| (unit.method, index)).collect();
+    let mut names =
+        Names { types: [method_signature()].into(), imports: Vec::new(), methods, counts_calls };
+    functions.iter().for_each(|(_, body)| body.import(&mut names));
 
-    let first = names.imports.len() as u32;
     let (mut declarations, mut exports) = (FunctionSection::new(), ExportSection::new());
-    let (mut code, mut hints) = (CodeSection::new(), BranchHints::new());
-    for (index, body) in (first..).zip(bodies) {
-        let (body, body_hints) = body.encode(first);
-        declarations.function(method_type);
+    let (mut code, mut hints, mut titles) =
+        (CodeSection::new(), BranchHints::new(), NameMap::new());
+    for (index, (unit, body)) in (names.imports.len() as u32..).zip(functions) {
+        let (body, body_hints) = body.encode(&names);
+        declarations.function(Names::METHOD_TYPE);
         exports.export(&index.to_string(), ExportKind::Func, index);
         code.function(&body);
         hints.function_hints(index, body_hints);
+        titles.append(index, &unit.name());
     }
-    let mut types = TypeSection::new();
+    let (mut types, mut name_section) = (TypeSection::new(), NameSection::new());
     for (parameters, result) in &names.types {
-        types.ty().function(parameters.iter().copied(), *result);
+        types.ty().function(parameters.iter().map(|&ty| ty.into()), result.map(ValType::from));
     }
+    name_section.functions(&titles);
 
     let mut module = Module::new();
     module.section(&types).section(&imports(&names)).section(&declarations).section(&exports);
-    module.section(&hints).section(&code);
-    module.section(&name_section(functions, first));
+    module.section(&hints).section(&code).section(&name_section);
     module.finish()
-}
-
-fn name_section(functions: &[(Function, Layout)], first: u32) -> NameSection {
-    let (mut section, mut names) = (NameSection::new(), NameMap::new());
-    (first..).zip(functions).for_each(|(index, (function, _))| names.append(index, &function.name));
-    section.functions(&names);
-    section
 }
 
 fn imports(names: &Names) -> ImportSection {

@@ -4,7 +4,8 @@ use alloc::vec::Vec;
 
 use wasm_encoder::BlockType;
 
-use super::function::{Emitter, GOAL};
+use super::body::GOAL;
+use super::function::Emitter;
 use crate::ir::{Exit, Wasm};
 
 #[derive(Clone, Copy, PartialEq)]

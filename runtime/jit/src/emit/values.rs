@@ -4,7 +4,8 @@ use alloc::vec;
 
 use wasm_encoder::{BlockType, MemArg, ValType};
 
-use super::function::{CONTEXT, Emitter, FRAME, LOCALS};
+use super::body::{CONTEXT, FRAME, Item, LOCALS};
+use super::function::Emitter;
 use crate::ir::{Access, Address, Expr, Op, Type, Wasm};
 
 impl From<Type> for ValType {
@@ -26,6 +27,7 @@ impl Emitter<'_> {
                 let local = self.local(*var);
                 self.wasm([Wasm::LocalGet(local)]);
             }
+            Op::Handle(value) => self.body.items.push(Item::Handle(*value)),
             Op::Context => self.wasm([Wasm::LocalGet(CONTEXT)]),
             Op::Frame => self.wasm([Wasm::LocalGet(FRAME)]),
             Op::Wasm(wasm) => {
@@ -34,9 +36,7 @@ impl Emitter<'_> {
             }
             Op::Pure(slot, ty) => {
                 operands.iter().for_each(|operand| self.value(operand));
-                let signature = (vec![(*ty).into(); operands.len()], Some((*ty).into()));
-                let function = self.names.import(*slot, signature);
-                self.call_c(function);
+                self.call_c(*slot, (vec![*ty; operands.len()], Some(*ty)));
             }
             Op::Offset(_) | Op::Address(_) | Op::Locals(_) => {
                 let offset = self.base(value);
@@ -79,7 +79,7 @@ impl Emitter<'_> {
         }]);
     }
 
-    fn place(&mut self, access: Access, pointer: &Expr) -> MemArg {
+    pub fn place(&mut self, access: Access, pointer: &Expr) -> MemArg {
         MemArg { offset: self.base(pointer).into(), align: access.size().ilog2(), memory_index: 0 }
     }
 

@@ -4,7 +4,7 @@ use super::objects::vtable_of;
 use super::{Caller, Translator};
 use crate::bytecode::instructions;
 use crate::ir::Type::I64;
-use crate::ir::{Act, Action, Address, Exit, Expr, Op, SLOT, Stmt, Wasm, locals, long};
+use crate::ir::{Act, Action, Address, Exit, Expr, Op, SLOT, Stmt, Wasm, handle, locals, long};
 use crate::mono::{Inlining, Method, Scope, Signature, Sizes, VTable, helper, layout};
 
 /// In words of bytecode: for a whole function; a cold method, a warm one, and one that asks for it.
@@ -18,8 +18,6 @@ const MAX_INLINED_LOCALS: u32 = 8 << 10;
 
 /// In place of a constructor that the interpreter has inlined.
 const NO_METHOD: u32 = 0xffff;
-/// In place of a call's one target, once it has had two.
-const SEEN_MANY: u64 = 1;
 
 impl Translator<'_> {
     pub(super) fn calls(&mut self, name: &[&str]) -> Option<()> {
@@ -30,7 +28,7 @@ impl Translator<'_> {
             ["CALL", "DELEGATE"] => self.delegate_call(),
             ["LDVIRTFTN"] => {
                 let object = self.checked(2);
-                let answer = self.ask(helper::find_override, object, long(self.data(3)), None);
+                let answer = self.ask(helper::find_override, object, handle(self.data(3)), None);
                 self.set(I64, answer.get().with(Wasm::I64And, long(!1)));
             }
             ["CALLI", "NAT"] => {
@@ -40,7 +38,7 @@ impl Translator<'_> {
             ["ICALL", parameters, _] => {
                 let arguments = parameters.matches('P').count() as u32 * SLOT;
                 let sizes = Sizes { arguments, ..Sizes::default() };
-                self.native_call(helper::call_runtime, long(self.data(2)), &sizes);
+                self.native_call(helper::call_runtime, handle(self.data(2)), &sizes);
             }
             ["NEWOBJ", "FAST"] => self.new_object(),
             ["NEWOBJ", "VT", "FAST"] => self.new_struct(),
@@ -91,7 +89,7 @@ impl Translator<'_> {
 
     /// The one target that the interpreter has seen this call have.
     fn seen(&self) -> Option<u64> {
-        Some(self.data(4)).filter(|&seen| seen > SEEN_MANY)
+        self.method.seen(&self.info, self.at.word(4))
     }
 
     fn virtual_call(&mut self) {
@@ -105,13 +103,13 @@ impl Translator<'_> {
             }
             this.call(target, this.place(1));
         };
-        let is_expected = vtable_of(self.checked(1)).with(Wasm::I64Eq, long(vtable.0));
+        let is_expected = vtable_of(self.checked(1)).with(Wasm::I64Eq, handle(vtable.0));
         self.either(is_expected, expected, Self::dispatch);
     }
 
     fn dispatch(&mut self) {
         let (object, method) = (self.checked(1), Method(self.data(2)));
-        let answer = self.ask(helper::find_override, object.clone(), long(method.0), None);
+        let answer = self.ask(helper::find_override, object.clone(), handle(method.0), None);
         let unboxes = answer.get().with(Wasm::I64And, long(1));
         self.set(
             I64,
@@ -125,7 +123,7 @@ impl Translator<'_> {
         let delegate = self.checked(1);
         let Some(target) = self.seen().map(Method) else { return self.any_delegate_call() };
         let is_expected =
-            delegate.pointer(layout::delegate_method).with(Wasm::I64Eq, long(target.0));
+            delegate.pointer(layout::delegate_method).with(Wasm::I64Eq, handle(target.0));
         self.either(is_expected, |this| this.known_delegate_call(target), Self::any_delegate_call);
     }
 

@@ -5,7 +5,9 @@ use alloc::vec::Vec;
 use super::arithmetic::comparison;
 use super::{Translator, number_type};
 use crate::bytecode::{Instruction, instructions};
-use crate::ir::{Access, Exit, Expr, SLOT, Stmt, Type, Var, Wasm, context, int, locals, long};
+use crate::ir::{
+    Access, Exit, Expr, SLOT, Stmt, Type, Var, Wasm, context, handle, int, locals, long,
+};
 use crate::mono::{helper, layout};
 
 /// A power of two that divides the number of back edges for which virtual time is charged at once.
@@ -115,7 +117,10 @@ impl Translator<'_> {
     }
 
     fn checkpoint(&mut self) {
-        self.rarely(long(layout::interruption_flag).field(0), self.runtime(helper::checkpoint, []));
+        self.rarely(
+            handle(layout::interruption_flag).field(0),
+            self.runtime(helper::checkpoint, []),
+        );
     }
 
     fn throw(&mut self, keeps_trace: bool) {
@@ -130,7 +135,7 @@ impl Translator<'_> {
 
     /// As the interpreter has it, since either tier may end a `finally` that the other began.
     fn code_address(&self, word: usize) -> Expr {
-        long(self.info.code().as_ptr().wrapping_add(word) as u64)
+        handle(self.info.code().as_ptr() as u64).plus(2 * word as u64)
     }
 
     fn end_finally(&mut self) {

@@ -4,7 +4,9 @@
 use super::objects::class_of;
 use super::{Translator, access};
 use crate::ir::Type::{I32, I64};
-use crate::ir::{Access, Act, Action, Address, Expr, Op, SLOT, Stmt, Wasm, int, locals, long};
+use crate::ir::{
+    Access, Act, Action, Address, Expr, Op, SLOT, Stmt, Wasm, handle, int, locals, long,
+};
 use crate::mono::{Class, Fault, Field, VTable, helper, layout};
 
 /// What an instruction loads or stores.
@@ -221,14 +223,14 @@ impl Translator<'_> {
         let (object, field) = (self.checked(operand), Field(self.data(3)).info());
         let scalar = BY_MINT_TYPE.get(field.mint_type as usize).and_then(|kind| access(kind));
         let value = scalar.map_or(Value::Struct(field.size), Value::Scalar);
-        let is_local = class_of(object.clone()).with(Wasm::I64Ne, long(field.proxy_class.0));
+        let is_local = class_of(object.clone()).with(Wasm::I64Ne, handle(field.proxy_class.0));
         let local = |this: &mut Self| use_field(this, value, object.plus(field.offset));
         self.either(is_local, local, |this| this.push(this.step(name)));
     }
 
     fn static_field(&mut self) -> Expr {
         self.initialize(VTable(self.data(2)));
-        long(self.data(3))
+        handle(self.data(3))
     }
 
     fn thread_static(&self) -> Expr {

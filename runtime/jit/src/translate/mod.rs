@@ -109,7 +109,7 @@ impl<'a> Translator<'a> {
         base: u32,
         caller: Option<Caller>,
     ) -> Self {
-        let info = method.info();
+        let info = method.body();
         let mut block_starts = BTreeMap::from([(0, None)]);
         for instruction in instructions(info.code()) {
             let targets = instruction.targets();
@@ -271,7 +271,7 @@ impl<'a> Translator<'a> {
 
     /// The data item that an operand names.
     fn data(&self, operand: usize) -> u64 {
-        self.info.data(self.at.word(operand))
+        self.method.data(&self.info, self.at.word(operand))
     }
 
     /// Gives the instruction its result.

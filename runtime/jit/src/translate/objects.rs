@@ -2,7 +2,7 @@
 
 use super::Translator;
 use crate::ir::Type::{I32, I64};
-use crate::ir::{Access, Expr, Op, SLOT, Stmt, Var, Wasm, context, int, locals, long};
+use crate::ir::{Access, Expr, Op, SLOT, Stmt, Var, Wasm, context, handle, int, locals, long};
 use crate::mono::{Class, Fault, VTable, helper, layout};
 
 /// What `test_instance` answers for an instance.
@@ -20,7 +20,7 @@ impl Translator<'_> {
     pub(super) fn objects(&mut self, name: &[&str]) -> Option<()> {
         match name {
             ["LDSTR" | "LDTOKEN" | "LDFTN"] | ["MONO", "LDPTR"] => {
-                self.set(I64, long(self.data(2)))
+                self.set(I64, handle(self.data(2)))
             }
             ["MONO", "GET", "SP"] => self.set(I64, Op::Frame.of([])),
             ["CKNULL"] => {
@@ -42,7 +42,7 @@ impl Translator<'_> {
             }
             ["NEWARR"] => {
                 let (array, length) = (self.scratch(0, I64), self.get(2, I32));
-                let operands = [long(self.data(3)), length.map(Wasm::I64ExtendI32S)];
+                let operands = [handle(self.data(3)), length.map(Wasm::I64ExtendI32S)];
                 self.push(self.runtime_into(array, helper::allocate_array, operands));
                 self.set(I64, array.get());
             }
@@ -52,7 +52,7 @@ impl Translator<'_> {
                 let (object, element) = (self.checked(2), Class(self.data(3)).info().element);
                 let rank = vtable_of(object.clone()).plus(layout::vtable_rank).load(Access::U8);
                 let actual = class_of(object.clone()).pointer(layout::class_element);
-                let differs = actual.with(Wasm::I64Ne, long(element.0));
+                let differs = actual.with(Wasm::I64Ne, handle(element.0));
                 self.fail_if(differs.with(Wasm::I32Or, rank), Fault::Cast);
                 self.set(I64, object.plus(layout::object_size));
             }
@@ -60,7 +60,7 @@ impl Translator<'_> {
                 let (object, class) = (self.get(2, I64), Class(self.data(3)));
                 let misfits = match kind {
                     ["COMMON"] => is_no_subclass(object.clone(), class),
-                    _ => self.is_no_instance(object.clone(), long(class.0)),
+                    _ => self.is_no_instance(object.clone(), handle(class.0)),
                 };
                 if *cast == "ISINST" {
                     self.set(I64, misfits.choose(I64, long(0), object));
@@ -75,9 +75,12 @@ impl Translator<'_> {
     }
 
     pub(super) fn initialize(&mut self, vtable: VTable) {
-        if !vtable.info().is_initialized {
-            let flag = long(vtable.0).plus(layout::vtable_is_initialized).load(Access::U8);
-            self.rarely(flag.map(Wasm::I32Eqz), self.runtime(helper::initialize, [long(vtable.0)]));
+        if !vtable.is_initialized() {
+            let flag = handle(vtable.0).plus(layout::vtable_is_initialized).load(Access::U8);
+            self.rarely(
+                flag.map(Wasm::I32Eqz),
+                self.runtime(helper::initialize, [handle(vtable.0)]),
+            );
         }
     }
 
@@ -85,7 +88,7 @@ impl Translator<'_> {
     pub(super) fn allocate(&mut self, vtable: VTable) -> Expr {
         let object = self.scratch(0, I64);
         let Ok(index) = u32::try_from(vtable.info().cell_list) else {
-            self.push(self.runtime_into(object, helper::allocate, [long(vtable.0)]));
+            self.push(self.runtime_into(object, helper::allocate, [handle(vtable.0)]));
             return object.get();
         };
         let list = self.scratch(1, I64);
@@ -94,10 +97,10 @@ impl Translator<'_> {
             context().pointer(layout::context_free_cells).plus(index * SLOT),
         ));
         self.push(Stmt::Set(object, list.get().pointer(0)));
-        let refill = self.runtime_into(object, helper::refill, [long(vtable.0), list.get()]);
+        let refill = self.runtime_into(object, helper::refill, [handle(vtable.0), list.get()]);
         self.rarely(object.get().equals_null(), refill);
         self.push(Stmt::Store(Access::Whole(I64), list.get(), object.get().pointer(0)));
-        self.push(Stmt::Store(Access::Whole(I64), object.get(), long(vtable.0)));
+        self.push(Stmt::Store(Access::Whole(I64), object.get(), handle(vtable.0)));
         object.get()
     }
 
@@ -114,7 +117,7 @@ impl Translator<'_> {
         let vtable = vtable_of(object.clone());
         let hash = vtable.clone().with(Wasm::I64Xor, question.clone().with(Wasm::I64ShrU, long(1)));
         let place = hash.with(Wasm::I64And, long(layout::answers_mask));
-        place.with(Wasm::I64Add, long(layout::answers)).pointer(0)
+        place.with(Wasm::I64Add, handle(layout::answers)).pointer(0)
     }
 
     /// Looks in the cache, and then asks `helper`. With `for_null`, the object may be null.
@@ -161,7 +164,7 @@ fn is_no_subclass(object: Expr, class: Class) -> Expr {
     let (actual, depth) = (class_of(object.clone()), class.info().depth);
     let actual_depth = actual.clone().plus(layout::class_depth).load(Access::U16);
     let ancestor = actual.pointer(layout::class_supertypes).pointer(((depth - 1) * SLOT).into());
-    let differs = ancestor.with(Wasm::I64Ne, long(class.0));
+    let differs = ancestor.with(Wasm::I64Ne, handle(class.0));
     let misfits = actual_depth.with(Wasm::I32LtU, int(depth as i32)).choose(I32, int(1), differs);
     object.equals_null().choose(I32, int(0), misfits)
 }

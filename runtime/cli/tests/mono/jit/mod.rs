@@ -5,6 +5,7 @@ mod frames;
 mod page;
 mod random;
 mod report;
+mod stored;
 pub mod thresholds;
 mod tiering;
 mod workloads;
