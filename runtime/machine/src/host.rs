@@ -4,7 +4,7 @@ use crate::{Machine, Thread};
 use gex_kernel::{BadAddress, CodeMapping, NewTask, Protection, SharedPages};
 use gex_provider::Export;
 use gex_x86::abi::ThreadState;
-use gex_x86::{Compiler, Function};
+use gex_x86::{Compiler, Function, Interpreted};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -34,7 +34,7 @@ pub trait Platform: Sized + Send + Sync + 'static {
     fn runs_x86(_: bool) {}
 
     /// Is told of the ticks that some x86 code has taken, and of its interpreted instructions.
-    fn ran_x86(&self, _ticks: u64, _interpreted: u64) {}
+    fn ran_x86(&self, _ticks: u64, _: Interpreted) {}
 }
 
 /// A shared 64-bit wasm memory. Every page starts out zero and inaccessible.

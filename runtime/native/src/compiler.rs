@@ -173,6 +173,10 @@ impl Compiler for Cranelift {
         self.exact_faults
     }
 
+    fn is_rehearsing(&self) -> bool {
+        self.rehearse
+    }
+
     fn load(&self, image: &Arc<Image>) {
         self.shelves.lock().unwrap().remove(&identity(image));
         if self.tier != Tier::Adaptive || !image.is_from_file() {

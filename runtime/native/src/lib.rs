@@ -22,8 +22,10 @@ pub use precompile::{PageCode, Precompiled};
 use gex_gl::Graphics;
 use gex_kernel::{Access, Config, Kernel};
 use gex_machine::Machine;
+use gex_x86::Image;
 use platform::Native;
 use rayon::prelude::*;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use wasmtime::error::Context;
@@ -93,8 +95,16 @@ impl Booted {
     pub fn page_code(&self) -> wasmtime::Result<Vec<PageCode>> {
         let Native { compiler, mappings, .. } = &self.machine.platform;
         let mappings = mappings.as_ref().context("the run has not kept its mappings")?;
-        let images = compiler.take_images();
-        images.par_iter().filter_map(|it| precompile::for_page(it, mappings).transpose()).collect()
+        // Two processes may have a library at different addresses, and run different parts of it.
+        let mut images = BTreeMap::new();
+        for image in compiler.take_images() {
+            let merged = images
+                .entry(image.code().key())
+                .and_modify(|it: &mut Arc<Image>| it.absorb(&image));
+            merged.or_insert(image);
+        }
+        let images = images.into_par_iter();
+        images.filter_map(|(_, image)| precompile::for_page(&image, mappings).transpose()).collect()
     }
 
     /// The addresses of the functions that have been compiled from code that is in no file.

@@ -54,6 +54,10 @@ impl Program {
         self.instructions.len() as u64
     }
 
+    pub fn ends_specially(&self) -> bool {
+        matches!(self.exit, Exit::Special(_))
+    }
+
     pub fn last_instruction(&self) -> u64 {
         self.instruction_of(self.values)
     }

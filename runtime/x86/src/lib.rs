@@ -27,5 +27,5 @@ pub use event::{Event, Exception};
 pub use memory::{BadAccess, Memory, Width};
 pub use run::{
     CodeKind, CodeMap, Compiler, Core, Dispatcher, Environment, Function, Image, ImagePool,
-    ModuleId, run, serve,
+    Interpreted, ModuleId, run, serve,
 };

@@ -8,7 +8,7 @@ use super::{engine, js, outbox, tally, workers};
 use crate::Notice;
 use gex_kernel::{Clock, Errno, Host, NewTask, Parker, Stream, Terminal};
 use gex_machine::{Machine, Parking, Platform, Thread};
-use gex_x86::Compiler;
+use gex_x86::{Compiler, Interpreted};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
@@ -55,7 +55,7 @@ impl Platform for Page {
         outbox::send(Notice::Report { text: message.into() });
     }
 
-    fn ran_x86(&self, ticks: u64, interpreted: u64) {
+    fn ran_x86(&self, ticks: u64, interpreted: Interpreted) {
         tally::ran(ticks, interpreted);
     }
 }

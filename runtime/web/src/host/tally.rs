@@ -2,6 +2,7 @@
 
 use crate::{Coverage, Methods};
 use gex_machine::lock;
+use gex_x86::Interpreted;
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Mutex;
@@ -11,6 +12,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 static IS_ON: AtomicBool = AtomicBool::new(false);
 static TICKS: AtomicU64 = AtomicU64::new(0);
 static INTERPRETED: AtomicU64 = AtomicU64::new(0);
+static SPECIAL: AtomicU64 = AtomicU64::new(0);
 /// Addresses of code, oldest first, with its file and the offset there.
 static MAPPINGS: Mutex<Vec<(Range<u64>, String, u64)>> = Mutex::new(Vec::new());
 static FUNCTIONS: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
@@ -19,10 +21,11 @@ pub fn start() {
     IS_ON.store(true, Relaxed);
 }
 
-pub fn ran(ticks: u64, interpreted: u64) {
+pub fn ran(ticks: u64, interpreted: Interpreted) {
     if IS_ON.load(Relaxed) {
         TICKS.fetch_add(ticks, Relaxed);
-        INTERPRETED.fetch_add(interpreted, Relaxed);
+        INTERPRETED.fetch_add(interpreted.ordinary, Relaxed);
+        SPECIAL.fetch_add(interpreted.special, Relaxed);
     }
 }
 
@@ -44,8 +47,11 @@ pub fn compiled(address: u64) {
 
 /// Compiled code counts only its ticks, each of which is a call or a jump.
 pub fn report(methods: Option<Methods>) -> String {
-    let (interpreted, ticks) = (INTERPRETED.load(Relaxed), TICKS.load(Relaxed));
-    let (least, functions) = (ticks.max(interpreted), lock(&FUNCTIONS).clone());
-    let coverage = Coverage { functions, methods };
-    format!("x86 instructions interpreted: {interpreted} of at least {least}\n{coverage}")
+    let [interpreted, special, ticks] = [&INTERPRETED, &SPECIAL, &TICKS].map(|it| it.load(Relaxed));
+    let least = ticks.max(interpreted + special);
+    let coverage = Coverage { functions: lock(&FUNCTIONS).clone(), methods };
+    format!(
+        "x86 instructions interpreted: {interpreted} of at least {least}\n\
+         x86 instructions that both tiers leave to the runtime: {special}\n{coverage}"
+    )
 }

@@ -66,6 +66,15 @@ impl Embedding {
         }
     }
 
+    /// What a nested dispatcher counts as. There is one for each function on the stack that is being
+    /// called for the first time, and the page's depth already allows for very large frames.
+    pub(crate) fn dispatcher_depth(self) -> u32 {
+        match self {
+            Embedding::Native => 8,
+            Embedding::Page => 2,
+        }
+    }
+
     /// The size of a precompiled module. Natively it bounds the memory that compiling takes. In the
     /// page, each thread has to copy the whole of every module that it enters.
     pub(super) fn module_instructions(self) -> u32 {

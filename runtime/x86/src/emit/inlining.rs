@@ -106,7 +106,7 @@ fn small_function(code: Code, profile: &Profile, entry: u64, nesting: u32) -> Op
     let needs_dispatcher = |block: &Block| {
         block.may_bail() || matches!(block.exit, Exit::Special(_) | Exit::IndirectJump(_))
     };
-    if region.blocks.iter().any(needs_dispatcher) {
+    if !region.is_whole || region.blocks.iter().any(needs_dispatcher) {
         return None;
     }
     if nesting > 0 {

@@ -65,13 +65,18 @@ impl<'a> Translator<'a> {
         let mut entries: Vec<_> = profile.executed.iter().copied().collect();
         entries.sort_by_key(|address| (!profile.functions.contains(address), *address));
         let (mut entries, mut covered) = (entries.into_iter(), FxHashSet::default());
+        let is_rehearsed = profile.stays_exact;
         (profile.interpreters, profile.ways_in) = Default::default();
         std::iter::from_fn(move || {
             let mut translator = Translator { is_final: true, ..Translator::new(code) };
             while translator.instructions < code.embedding.module_instructions()
                 && let Some(entry) = entries.next()
             {
-                let is_needed = profile.functions.contains(&entry) || !covered.contains(&entry);
+                let is_needed = profile.functions.contains(&entry)
+                    || profile.resumed.contains(&entry)
+                    || !covered.contains(&entry);
+                // Most of what never got hot is start-up, where guesses would only add to the download.
+                profile.stays_exact = is_rehearsed && !profile.translated.contains(&entry);
                 if is_needed && let Some(outline) = translator.add(entry, &profile, 0) {
                     let blocks = outline.executed.iter();
                     covered.extend(blocks.map(|&block| code.address + u64::from(block)));

@@ -63,11 +63,13 @@ pub(super) struct Region {
     pub own_blocks: usize,
     /// For each switch, the blocks that lead to it.
     pub jumps: Vec<Vec<usize>>,
+    /// Whether there was room for every block that has run.
+    pub is_whole: bool,
 }
 
 impl Region {
     pub fn discover(code: Code, entry: u64, profile: &Profile, most: Size) -> Option<Region> {
-        let (mut blocks, mut has_run) = find_blocks(code, entry, profile, most);
+        let (mut blocks, mut has_run, is_whole) = find_blocks(code, entry, profile, most);
         // A block may have run past the start of one that was found later.
         let starts: FxHashMap<u64, usize> = blocks.iter().map(|b| b.start).zip(0..).collect();
         for block in &mut blocks {
@@ -89,7 +91,7 @@ impl Region {
         }
         let jumps = switches.into_iter().map(|switch| switch.jumps).collect();
         let (roles, own_blocks) = (vec![Role::Plain; blocks.len()], blocks.len());
-        let mut region = Region { blocks, successors, has_run, roles, own_blocks, jumps };
+        let mut region = Region { blocks, successors, has_run, roles, own_blocks, jumps, is_whole };
         if code.care == Care::Fast {
             region.repeat_comparisons(code);
         }
@@ -148,16 +150,25 @@ impl Region {
     }
 }
 
-/// The blocks, and whether each has run.
-fn find_blocks(code: Code, entry: u64, profile: &Profile, most: Size) -> (Vec<Block>, Vec<bool>) {
+/// The blocks, whether each has run, and whether they are all that have.
+fn find_blocks(
+    code: Code,
+    entry: u64,
+    profile: &Profile,
+    most: Size,
+) -> (Vec<Block>, Vec<bool>, bool) {
     let (mut blocks, mut have_run) = (Vec::new(), Vec::new());
     let mut seen = FxHashSet::from_iter([entry]);
     let (mut executed, mut unexecuted) = (VecDeque::from([entry]), VecDeque::new());
     let (mut size, mut speculated) = (0, 0);
+    // Blocks that are not known to have run, and have not been lifted.
+    let mut doubtful = FxHashSet::default();
+    let most_unexecuted = if profile.stays_exact { 0 } else { most.unexecuted };
     while size < most.instructions {
         let has_run = !executed.is_empty();
         let Some(address) = executed.pop_front().or_else(|| unexecuted.pop_front()) else { break };
-        if !has_run && speculated >= most.unexecuted && !profile.speculated.contains(&address) {
+        let is_allowed = speculated < most_unexecuted || profile.speculated.contains(&address);
+        if !(has_run || is_allowed && doubtful.remove(&address)) {
             continue;
         }
         let Some(block) = code.lift(address, |at| seen.contains(&at)) else { continue };
@@ -165,12 +176,17 @@ fn find_blocks(code: Code, entry: u64, profile: &Profile, most: Size) -> (Vec<Bl
         speculated += if has_run { 0 } else { block.instructions.len() };
         let cases = profile.cases(block.last_instruction(), entry).iter().copied();
         for target in edges(&block).map(|edge| edge.target).chain(cases) {
-            if !profile.functions.contains(&target) && seen.insert(target) {
-                // The interpreter's blocks do not end where ours do, so it has no record of these.
-                let follows = has_run && matches!(block.exit, Exit::Jump(_));
-                match follows || profile.executed.contains(&target) {
-                    true => executed.push_back(target),
-                    false if profile.speculated.contains(&target) => unexecuted.push_front(target),
+            // The interpreter's blocks do not end where ours do, so it has no record of these.
+            let follows = has_run && matches!(block.exit, Exit::Jump(_));
+            let is_new = !profile.functions.contains(&target) && seen.insert(target);
+            if follows && doubtful.remove(&target)
+                || is_new && (follows || profile.executed.contains(&target))
+            {
+                executed.push_back(target);
+            } else if is_new {
+                doubtful.insert(target);
+                match profile.speculated.contains(&target) {
+                    true => unexecuted.push_front(target),
                     false => unexecuted.push_back(target),
                 }
             }
@@ -178,7 +194,7 @@ fn find_blocks(code: Code, entry: u64, profile: &Profile, most: Size) -> (Vec<Bl
         blocks.push(block);
         have_run.push(has_run);
     }
-    (blocks, have_run)
+    (blocks, have_run, executed.is_empty())
 }
 
 #[derive(Default)]

@@ -7,6 +7,7 @@ use super::compiler::{Compiler, care, threshold};
 use super::image::Image;
 use super::{ImagePool, lock};
 use crate::Memory;
+use crate::abi::Embedding;
 use crate::emit::Care;
 use crate::float_mode::FloatMode;
 use rustc_hash::FxHashMap;
@@ -136,8 +137,8 @@ impl CodeMap {
         &*self.pool.tiering.compiler
     }
 
-    pub(super) fn call_depth(&self) -> u32 {
-        self.compiler().embedding().call_depth()
+    pub(super) fn embedding(&self) -> Embedding {
+        self.compiler().embedding()
     }
 
     pub(super) fn threshold(&self, mode: FloatMode) -> u32 {

@@ -21,6 +21,11 @@ pub trait Compiler: Send + Sync {
         Embedding::Native
     }
 
+    /// Whether the run is for [`Image::translate_all`], which is then told of every block that ran.
+    fn is_rehearsing(&self) -> bool {
+        false
+    }
+
     /// The image is about to run for the first time: [`Image::install`] what is cached for it.
     fn load(&self, image: &Arc<Image>);
 

@@ -10,11 +10,8 @@ use super::thread_cache::{Entry, ThreadCache};
 use crate::abi::{Miss, Service, ThreadState, reentry};
 use crate::float_mode::FloatMode;
 use crate::interpret::Transfer;
-use crate::{Event, Exception, Gpr, Memory};
+use crate::{Cpu, Event, Exception, Gpr, Memory};
 use std::mem::{replace, take};
-
-/// What a nested dispatcher counts as.
-const DISPATCHER_DEPTH: u32 = 8;
 
 const LONGEST_INSTRUCTION: u64 = 15;
 
@@ -64,7 +61,20 @@ pub struct Dispatcher {
     diverted: bool,
     /// Set when that code came back without a guest return: by a jump, or to be interpreted.
     handed_back: Option<Arrival>,
-    interpreted: u64,
+    interpreted: Interpreted,
+    /// The mode of the last step, and the stack pointer below which all frames are of that mode.
+    latest: (FloatMode, u64),
+    /// The target of the jump that has just ended a time slice.
+    interrupted: u64,
+}
+
+/// Counts of instructions.
+#[derive(Default)]
+pub struct Interpreted {
+    /// Those that emitted code could have run.
+    pub ordinary: u64,
+    /// Those that have no wasm form, and so are Rust functions in both tiers.
+    pub special: u64,
 }
 
 impl Dispatcher {
@@ -73,9 +83,20 @@ impl Dispatcher {
         self.stopping = true;
     }
 
-    /// How many instructions have been interpreted since this was last asked.
-    pub fn take_interpreted(&mut self) -> u64 {
+    /// What has been interpreted since this was last asked.
+    pub fn take_interpreted(&mut self) -> Interpreted {
         take(&mut self.interpreted)
+    }
+
+    /// Whether emitted code would go on here from the middle of a function, whichever tier has run.
+    /// A change of mode unwinds the wasm stack, and a switch is left when it ends a time slice.
+    fn resumes(&mut self, cpu: &Cpu, mode: FloatMode, arrival: Arrival) -> bool {
+        let returns = arrival == Arrival::By(Transfer::Return) && cpu[Gpr::Rsp] > self.latest.1;
+        let is_unwound = returns || mode != self.latest.0;
+        if is_unwound {
+            self.latest = (mode, cpu[Gpr::Rsp]);
+        }
+        take(&mut self.interrupted) == cpu.rip || is_unwound
     }
 }
 
@@ -92,7 +113,7 @@ pub fn run(env: &mut impl Environment) {
     refresh(env.core());
     let Core { state, dispatcher, code, .. } = env.core();
     state.cpu.checks_alignment = code.checks_alignment().into();
-    let outer = replace(&mut dispatcher.depth, code.call_depth());
+    let outer = replace(&mut dispatcher.depth, code.embedding().call_depth());
     while !env.core().dispatcher.stopping {
         run_function(env, Arrival::By(Transfer::Return));
     }
@@ -115,7 +136,10 @@ pub fn serve(env: &mut impl Environment, service: Service, rip: u64, depth: u32)
     }
     match service {
         Service::Step => _ = step(env, Arrival::ForInterpreter),
-        Service::Tick => raise(env, Event::OutOfTicks),
+        Service::Tick => {
+            raise(env, Event::OutOfTicks);
+            env.core().dispatcher.interrupted = rip;
+        }
         Service::Resume => resume(env, depth, Arrival::By(Transfer::Indirect)),
         Service::Bail => resume(env, depth, Arrival::ForInterpreter),
     }
@@ -125,10 +149,10 @@ pub fn serve(env: &mut impl Environment, service: Service, rip: u64, depth: u32)
 }
 
 fn resume(env: &mut impl Environment, depth: u32, arrival: Arrival) {
-    let dispatcher = env.core().dispatcher;
+    let Core { dispatcher, code, .. } = env.core();
     if depth == dispatcher.depth {
         dispatcher.handed_back = Some(arrival);
-    } else if let Some(inner) = depth.checked_sub(DISPATCHER_DEPTH) {
+    } else if let Some(inner) = depth.checked_sub(code.embedding().dispatcher_depth()) {
         let outer = replace(&mut dispatcher.depth, inner);
         run_function(env, arrival);
         env.core().dispatcher.depth = outer;
@@ -157,7 +181,11 @@ fn step(env: &mut impl Environment, arrival: Arrival) -> Arrival {
         Arrival::By(how) => (true, Some(how).filter(|&how| how != Transfer::Forward)),
         Arrival::ForInterpreter => (false, None),
     };
-    if may_enter && let Some(slot) = state.slot(rip ^ mode.tag()) {
+    let resumes = dispatcher.resumes(&state.cpu, mode, arrival);
+    if may_enter
+        && !resumes
+        && let Some(slot) = state.slot(rip ^ mode.tag())
+    {
         return enter(env, slot, rip, 0, mode);
     }
     let (program, origin) = match dispatcher.cache.get(rip, mode, code, memory) {
@@ -170,6 +198,9 @@ fn step(env: &mut impl Environment, arrival: Arrival) -> Arrival {
             if state.miss.target == rip {
                 let Miss { entry, jump, target } = take(&mut state.miss);
                 image.note_jump(jump, target, Some(entry), state.cpu[Gpr::Rsp]);
+            }
+            if resumes {
+                image.note_resumption(rip);
             }
             counted.inspect(|&how| image.warm(site, rip, how));
             match site.way().filter(|_| may_enter) {
@@ -202,7 +233,9 @@ fn step(env: &mut impl Environment, arrival: Arrival) -> Arrival {
     let cannot_fetch =
         || Exception::Fetch(rip + code.executable_length(rip, LONGEST_INSTRUCTION)).into();
     let outcome = program.ok_or_else(cannot_fetch).and_then(|program| {
-        dispatcher.interpreted += program.instruction_count();
+        let special = u64::from(program.ends_specially());
+        dispatcher.interpreted.special += special;
+        dispatcher.interpreted.ordinary += program.instruction_count() - special;
         let transfer = program.run(&mut state.cpu, memory, &mut dispatcher.values)?;
         let (target, stack_pointer) = (state.cpu.rip, state.cpu[Gpr::Rsp]);
         match (origin, transfer) {
@@ -218,7 +251,9 @@ fn step(env: &mut impl Environment, arrival: Arrival) -> Arrival {
     });
     match outcome {
         Ok(transfer @ (Transfer::Backward | Transfer::Indirect)) if state.cpu.ticks <= 0 => {
+            let target = if transfer == Transfer::Indirect { state.cpu.rip } else { 0 };
             raise(env, Event::OutOfTicks);
+            env.core().dispatcher.interrupted = target;
             Arrival::By(transfer)
         }
         Ok(transfer) => Arrival::By(transfer),

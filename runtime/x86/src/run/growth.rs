@@ -86,6 +86,7 @@ impl Growth {
         let function = self.functions.entry(entry).or_default();
         (function.instructions, function.rank) = (outline.instructions, outline.rank());
 
+        self.profile.translated.insert(entry);
         self.profile.functions.extend(outline.is_called.then_some(entry));
         self.profile.executed.extend(outline.executed.iter().map(address));
         self.profile.speculated.extend(outline.speculated.iter().map(address));

@@ -64,6 +64,7 @@ impl Image {
         let threshold = threshold(&*tiering.compiler, mode);
         let mut knowledge = Knowledge::default();
         knowledge.growth.profile.takes_calls_for_busy = threshold < BUSY_SHARE;
+        knowledge.growth.profile.stays_exact = tiering.compiler.is_rehearsing();
         let (sites, knowledge) = (Mutex::default(), Mutex::new(knowledge));
         let image = Image { address, bytes, kind, mode, threshold, tiering, sites, knowledge };
         let image = Arc::new(image);
@@ -169,6 +170,13 @@ impl Image {
         waiting.into_iter().for_each(|address| self.site(address).heat.store(0, Relaxed));
     }
 
+    /// Learns what has run of another image with the same [`Code::key`].
+    pub fn absorb(&self, other: &Image) {
+        let profile = other.whole_knowledge().growth.profile.clone();
+        let distance = self.address.wrapping_sub(other.address);
+        self.whole_knowledge().growth.profile.absorb(&profile, distance);
+    }
+
     /// Translates all that has ever run, given the offsets at which the file says functions start.
     pub fn translate_all(
         &self,
@@ -218,6 +226,12 @@ impl Image {
             if first {
                 self.tiering.compiler.request(self.clone());
             }
+        }
+    }
+
+    pub(super) fn note_resumption(&self, address: u64) {
+        if self.tiering.compiler.is_rehearsing() {
+            lock(&self.knowledge).growth.profile.resumed.insert(address);
         }
     }
 

@@ -11,7 +11,7 @@ mod thread_cache;
 
 pub use code_map::{CodeKind, CodeMap};
 pub use compiler::Compiler;
-pub use dispatch::{Core, Dispatcher, Environment, run, serve};
+pub use dispatch::{Core, Dispatcher, Environment, Interpreted, run, serve};
 pub use image::Image;
 pub use pool::ImagePool;
 pub use site::{Function, ModuleId};
