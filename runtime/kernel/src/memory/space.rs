@@ -278,6 +278,8 @@ impl AddressSpace {
                     .map_err(|_| Errno::ENOMEM)?;
                 protect(mapping.protection)
             }
+            // Allocators reserve much and give it back, and a host may have to scan what was ever writable.
+            None if mapping.pristine && mapping.file.is_none() => protect(mapping.protection),
             None => protect(Protection::READ_WRITE).and_then(|()| fill()).and_then(|()| {
                 let is_right = mapping.protection == Protection::READ_WRITE;
                 if is_right { Ok(()) } else { protect(mapping.protection) }

@@ -151,7 +151,7 @@ impl LinearMemory for Memory {
         let is_used = |&page: &u64| self.used.check(page, 1, Right::Write).is_ok();
         for page in range.step_by(ZERO_PAGE.len()).filter(is_used) {
             memory.read(page, &mut bytes);
-            if bytes != ZERO_PAGE {
+            if bytes.iter().fold(0, |all, byte| all | byte) != 0 {
                 memory.write(page, &ZERO_PAGE);
             }
             if self.rights.check(page, 1, Right::Write).is_err() {
