@@ -8,11 +8,18 @@ const TIMEOUT_MS = 120_000;
 /** How many bytes of unpacked chunks are held. The browser's cache is behind them. */
 const MOST_HELD = 128 << 20;
 
+interface Obtained {
+  bytes: ArrayBuffer;
+  /** Whether it is from the network. */
+  isNew: boolean;
+}
+
 async function isWhole(name: string, bytes: ArrayBuffer): Promise<boolean> {
   return new Uint8Array(await crypto.subtle.digest("SHA-256", bytes)).toHex() === name;
 }
 
 export class Chunks {
+  /** Those that are on their way from the network, or to the cache. */
   readonly #coming = new Map<string, Promise<ArrayBuffer>>();
   /** The most recently wanted comes last. */
   readonly #held = new Map<string, Promise<Body>>();
@@ -21,8 +28,11 @@ export class Chunks {
   readonly #doubtful = new Set<string>();
   readonly #writes: Promise<unknown>[] = [];
 
-  /** There is no cache where the browser refuses one. */
-  constructor(private readonly cache: Cache | undefined) {}
+  /** There is no cache where the browser refuses one. Writing to it waits for `leisure`. */
+  constructor(
+    private readonly cache: Cache | undefined,
+    private readonly leisure: Promise<void>,
+  ) {}
 
   static url(name: string): string {
     return new URL(`chunks/${name}`, document.baseURI).href;
@@ -38,9 +48,22 @@ export class Chunks {
   }
 
   packed(name: string): Promise<ArrayBuffer> {
-    const bytes =
-      this.#coming.get(name) ?? this.#obtain(name).finally(() => this.#coming.delete(name));
+    const known = this.#coming.get(name);
+    if (known) {
+      return known;
+    }
+    const obtained = this.#obtain(name);
+    const bytes = obtained.then(({ bytes }) => bytes);
     this.#coming.set(name, bytes);
+    const keep = async ({ bytes, isNew }: Obtained) => {
+      if (isNew) {
+        await this.leisure;
+        await this.cache?.put(Chunks.url(name), new Response(bytes));
+      }
+    };
+    // A full disk costs only the playing offline.
+    const written = obtained.then(keep).catch(() => {});
+    this.#writes.push(written.then(() => this.#coming.delete(name)));
     return bytes;
   }
 
@@ -51,11 +74,11 @@ export class Chunks {
     return bytes;
   }
 
-  async #obtain(name: string): Promise<ArrayBuffer> {
+  async #obtain(name: string): Promise<Obtained> {
     const url = Chunks.url(name);
     const kept = await (await this.cache?.match(url))?.arrayBuffer().catch(() => undefined);
     if (kept && (await isWhole(name, kept))) {
-      return kept;
+      return { bytes: kept, isNew: false };
     }
     const cache = this.#doubtful.has(name) ? "reload" : "default";
     this.#doubtful.add(name);
@@ -65,9 +88,7 @@ export class Chunks {
       throw new Error(`the chunk ${name} is damaged`);
     }
     this.#doubtful.delete(name);
-    // A full disk costs only the playing offline.
-    this.#writes.push(Promise.allSettled([this.cache?.put(url, new Response(bytes))]));
-    return bytes;
+    return { bytes, isNew: true };
   }
 
   async #unpack(name: string): Promise<Body> {

@@ -13,6 +13,24 @@ import type {
 import { answer } from "./relay.js";
 import { collectMemories } from "./wasm64.js";
 
+/** The desk, the director, the compiler and the first guest thread, each of which waits for another. */
+const FIRST_WORKERS = 4;
+
+const spares = new Set<Worker>();
+
+function newWorker(name: string): Worker {
+  return new Worker(import.meta.resolve("./worker.js"), { type: "module", name });
+}
+
+/** Starts Workers while the runtime loads, unless a profiler is to know them by their names. */
+export function hireAhead(): void {
+  while (spares.size < FIRST_WORKERS && !window.gexKeepsWorkers) {
+    const worker = newWorker("");
+    worker.onerror = () => spares.delete(worker);
+    spares.add(worker);
+  }
+}
+
 export class Crew {
   readonly #workers = new Set<Worker>();
   readonly #desk: Worker;
@@ -43,10 +61,9 @@ export class Crew {
   }
 
   #start(launch: Launch | undefined): Worker {
-    const worker = new Worker(import.meta.resolve("./worker.js"), {
-      type: "module",
-      name: launch?.name ?? "desk",
-    });
+    const name = launch?.name ?? "desk";
+    const [worker = newWorker(name)] = spares;
+    spares.delete(worker);
     worker.onmessage = ({ data }: MessageEvent<FromWorker>) => {
       if (data.kind === "notice") {
         this.hear(data.notice, data.body);
@@ -61,7 +78,7 @@ export class Crew {
       }
     };
     worker.onerror = ({ message = "its script could not be loaded" }) => {
-      const text = `the Worker "${launch?.name ?? "desk"}" failed: ${message}`;
+      const text = `the Worker "${name}" failed: ${message}`;
       this.hear({ kind: "broken", text }, new Uint8Array());
     };
     worker.postMessage({ shared: this.shared, launch } satisfies Start);

@@ -1,5 +1,6 @@
 // The page of an ejected site.
 
+import { hireAhead } from "./crew.js";
 import { giveUp, play, view } from "./play.js";
 import { Site } from "./site.js";
 import { requireSupport } from "./support.js";
@@ -38,14 +39,12 @@ async function offerTheRest(site: Site): Promise<void> {
   });
 }
 
-/** What comes after the first frame waits for it, so as not to delay it. */
+/** What comes after the start waits for it, so as not to delay it. */
 async function preload(site: Site): Promise<void> {
   const { starting, preloaded } = site.manifest;
   await site.preload(0, starting);
-  if (preloaded > starting) {
-    await view.firstFrame;
-    await site.preload(starting, preloaded);
-  }
+  await view.started;
+  await site.preload(starting, preloaded);
   // Offline, the page is already kept.
   await site.keepPage().catch(() => {});
   await offerTheRest(site);
@@ -56,6 +55,7 @@ async function start(): Promise<void> {
     return;
   }
   requireSupport();
+  hireAhead();
   const site = await Site.open();
   const { title } = site.manifest;
   view.setTitle(title);

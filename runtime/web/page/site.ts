@@ -2,7 +2,7 @@
 
 import { Chunks } from "./chunks.js";
 import type { Body } from "./messages.js";
-import { load } from "./play.js";
+import { load, view } from "./play.js";
 
 /** `Manifest` in `harness/src/eject/mod.rs`. */
 interface Manifest {
@@ -49,7 +49,7 @@ export class Site {
     readonly manifest: Manifest,
     private readonly cache: Cache | undefined,
   ) {
-    this.#chunks = new Chunks(cache);
+    this.#chunks = new Chunks(cache, view.started);
   }
 
   static async open(): Promise<Site> {
@@ -91,7 +91,9 @@ export class Site {
     const names = this.manifest.chunks.slice(first, end).map(([name]) => name);
     const isWantedSoon = end <= this.manifest.starting;
     await this.#fetchAll(names, (name) =>
-      isWantedSoon && this.#chunks.hasRoom ? this.#chunks.unpacked(name) : this.#chunks.packed(name),
+      isWantedSoon && this.#chunks.hasRoom
+        ? this.#chunks.unpacked(name)
+        : this.#chunks.packed(name),
     );
   }
 

@@ -5,6 +5,12 @@ import type { Body, FrameNotice } from "./messages.js";
 /** The log keeps this many of its last characters. */
 const LOG_LENGTH = 100_000;
 
+/** A game that draws nothing is taken to have started after this long. */
+const LONGEST_START_MS = 15_000;
+
+/** Redrawing takes processor time from a game that is starting, so progress is shown in steps. */
+const PROGRESS_EVERY_MS = 300;
+
 function element<T extends HTMLElement = HTMLElement>(id: string): T {
   return document.getElementById(id) as T;
 }
@@ -20,7 +26,7 @@ export class View {
   #frames = 0;
   #wantsPointer = false;
   #isOver = false;
-  readonly #firstFrame = Promise.withResolvers<void>();
+  readonly #started = Promise.withResolvers<void>();
 
   constructor() {
     const capture = (): void => void this.canvas.requestPointerLock().catch(() => {});
@@ -30,6 +36,16 @@ export class View {
     this.#onClick("toggle-log", () => this.#showLog(this.#log.hidden === true));
     this.#onClick("restart", () => location.reload());
     this.#onClick("trouble", () => element("trouble").toggleAttribute("hidden", true));
+
+    let steps = 0;
+    const progress = setInterval(() => {
+      element("bar").style.backgroundPositionX = `${Math.abs((steps++ % 10) - 5) * 20}%`;
+      element("fetched").textContent = `${(this.#fetched / 1e6).toFixed(1)} MB loaded`;
+      if (this.#frames > 0 || this.#isOver) {
+        clearInterval(progress);
+      }
+    }, PROGRESS_EVERY_MS);
+    setTimeout(this.#started.resolve, LONGEST_START_MS);
 
     let [counted, since] = [0, performance.now()];
     setInterval(() => {
@@ -46,8 +62,9 @@ export class View {
     };
   }
 
-  get firstFrame(): Promise<void> {
-    return this.#firstFrame.promise;
+  /** Settles at the first frame, or at the end if that comes first. */
+  get started(): Promise<void> {
+    return this.#started.promise;
   }
 
   /** Shows the button that fetches the rest of an ejected game. Without an action it is disabled. */
@@ -63,14 +80,13 @@ export class View {
 
   fetched(bytes: number): void {
     this.#fetched += bytes;
-    element("fetched").textContent = `${(this.#fetched / 1e6).toFixed(1)} MB loaded`;
   }
 
   frame({ number, width, height, holdsPointer }: FrameNotice, pixels: Body): void {
     if (this.#frames === 0 && !this.#isOver) {
       element("card").hidden = true;
       this.canvas.focus();
-      this.#firstFrame.resolve();
+      this.#started.resolve();
     }
     if (this.canvas.width !== width || this.canvas.height !== height) {
       Object.assign(this.canvas, { width, height });
@@ -129,6 +145,7 @@ export class View {
       return;
     }
     this.#isOver = true;
+    this.#started.resolve();
     document.exitPointerLock?.();
     element("heading").textContent = heading;
     element("explanation").textContent = text;

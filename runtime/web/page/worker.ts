@@ -9,14 +9,17 @@ const SAVE_EVERY_MS = 1000;
 // A crash report lists this many frames at most.
 Object.assign(Error, { stackTraceLimit: 32 });
 
+let name = "desk";
+
 // Only here is the stack known. The main thread would get the message alone.
 self.addEventListener("error", (event) => {
   event.preventDefault();
-  const text = `the Worker "${self.name}" failed: ${event.error?.stack ?? event.message}`;
+  const text = `the Worker "${name}" failed: ${event.error?.stack ?? event.message}`;
   tell({ kind: "notice", notice: { kind: "broken", text }, body: new Uint8Array() });
 });
 
 self.onmessage = ({ data: { shared, launch } }: MessageEvent<Start>): void => {
+  name = launch?.name ?? name;
   const runtime = new Runtime(shared);
   if (launch) {
     runtime.work(launch);

@@ -46,7 +46,10 @@ impl fmt::Display for Coverage {
         self.functions.iter().try_for_each(|name| writeln!(f, "  {}", name.escape_debug()))?;
         let Some(Methods { linked, compiled }) = &self.methods else { return Ok(()) };
         let (count, all) = (compiled.len(), compiled.len() + linked);
-        writeln!(f, "Managed methods compiled at run time: {count} of the {all} that left the interpreter")?;
+        writeln!(
+            f,
+            "Managed methods compiled at run time: {count} of the {all} that left the interpreter"
+        )?;
         compiled.iter().try_for_each(|name| writeln!(f, "  {}", name.escape_debug()))
     }
 }

@@ -25,17 +25,20 @@ pub struct Translator {
     /// Each module, and how many functions it has.
     modules: Mutex<Vec<(Arc<[u8]>, u32)>>,
     requests: Mutex<Vec<Arc<Image>>>,
+    /// Precompiled modules that the browser has not seen yet.
+    unchecked: Mutex<Vec<Arc<[u8]>>>,
     idle: Parking,
 }
 
 impl Translator {
     pub fn new(settings: Settings, units: BTreeMap<String, Content>) -> Arc<Self> {
-        let (modules, requests, idle) = Default::default();
-        let this = Arc::new(Self { settings, units, modules, requests, idle });
+        let (modules, requests, unchecked, idle) = Default::default();
+        let this = Arc::new(Self { settings, units, modules, requests, unchecked, idle });
         let worker = this.clone();
         workers::spawn("compiler", None, move || {
             loop {
                 worker.idle.park(None);
+                worker.check_units();
                 std::thread::sleep(GATHERING);
                 let images = std::mem::take(&mut *lock(&worker.requests));
                 images.iter().for_each(|image| worker.compile(image));
@@ -48,26 +51,37 @@ impl Translator {
         lock(&self.modules)[id.0 as usize].clone()
     }
 
+    /// A guest that wants one sooner does the same work itself.
+    fn check_units(&self) {
+        let unchecked = std::mem::take(&mut *lock(&self.unchecked));
+        unchecked.iter().for_each(|wasm| _ = is_valid(wasm));
+    }
+
     fn compile(&self, image: &Image) {
         image.translate(|Translation { wasm, outlines }| {
             let entries = outlines.iter().map(|it| image.code().address + u64::from(it.entry));
             entries.for_each(tally::compiled);
-            self.add(image, wasm, outlines)
+            let wasm = named_for_page(image.code(), wasm, outlines);
+            is_valid(&wasm).then(|| self.add(wasm.into(), outlines))
         });
     }
 
-    fn add(&self, image: &Image, wasm: &[u8], outlines: &[Outline]) -> Option<ModuleId> {
-        let wasm = named_for_page(image.code(), wasm, outlines);
-        if !js::compile(&js::bytes(&wasm)) {
-            let cause = js::failure().cause;
-            let text = format!("a translation did not compile, and stays interpreted: {cause}");
-            outbox::send(Notice::Report { text });
-            return None;
-        }
+    fn add(&self, wasm: Arc<[u8]>, outlines: &[Outline]) -> ModuleId {
         let mut modules = lock(&self.modules);
-        modules.push((wasm.into(), outlines.len() as u32));
-        Some(ModuleId(modules.len() as u32 - 1))
+        modules.push((wasm, outlines.len() as u32));
+        ModuleId(modules.len() as u32 - 1)
     }
+}
+
+/// The calling Worker keeps a module that is.
+fn is_valid(wasm: &[u8]) -> bool {
+    let is_valid = js::compile(&js::bytes(wasm));
+    if !is_valid {
+        let cause = js::failure().cause;
+        let text = format!("a translation did not compile, and stays interpreted: {cause}");
+        outbox::send(Notice::Report { text });
+    }
+    is_valid
 }
 
 impl Compiler for Translator {
@@ -92,10 +106,11 @@ impl Compiler for Translator {
         let Ok(bytes) = chunks::read_all(content) else { return };
         let (_key, units): (&str, Vec<Unit>) = postcard::from_bytes(&bytes).unwrap_or_default();
         for Unit { outlines, code } in units {
-            if let Some(module) = self.add(image, code, &outlines) {
-                image.install(module, outlines);
-            }
+            let wasm = Arc::<[u8]>::from(named_for_page(image.code(), code, &outlines));
+            lock(&self.unchecked).push(wasm.clone());
+            image.install(self.add(wasm, &outlines), outlines);
         }
+        self.idle.unpark();
     }
 
     fn request(&self, image: Arc<Image>) {

@@ -86,7 +86,12 @@ impl gex_machine::Engine for Engine {
         let Data { thread, first_slots, .. } = self.data();
         let first = *first_slots.entry(module).or_insert_with(|| {
             let (wasm, functions) = thread.machine().platform.translator.module(module);
-            js::instantiate_translation(&js::bytes(&wasm), functions)
+            let first = js::instantiate_translation(&js::bytes(&wasm), functions);
+            // The compiler's Worker reports it. Left in the inbox, the reason would pass for a trap.
+            if first == 0 {
+                js::failure();
+            }
+            first
         });
         (first != 0).then_some(first + index)
     }

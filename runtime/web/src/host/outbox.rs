@@ -21,6 +21,7 @@ pub fn send_with(notice: Notice, body: &[u8]) {
     match (notices.last_mut(), &notice) {
         (Some((Notice::Log, earlier)), Notice::Log)
         | (Some((Notice::Sound { .. }, earlier)), Notice::Sound { .. }) => earlier.extend(body),
+        (Some((Notice::Fetched { bytes }, _)), Notice::Fetched { bytes: more }) => *bytes += more,
         _ => notices.push((notice, body.into())),
     }
 }
