@@ -36,6 +36,7 @@ pub fn run(layout: &Layout, filter: Option<&str>) -> Result<()> {
         CC,
         CHROMIUM,
         XVFB,
+        Tool::any("python3", "python3"),
         Tool::any("qemu-x86_64", "qemu-user"),
         Tool::any("time", "time"),
     ])?;
@@ -43,7 +44,7 @@ pub fn run(layout: &Layout, filter: Option<&str>) -> Result<()> {
     for target in ["--bench=programs", "--bench=managed"] {
         layout.cargo(bench.clone().chain([target, "--"]).chain(filter)).run()?;
     }
-    for name in ["hosts", "neverball"] {
+    for name in ["hosts", "neverball", "eject"] {
         if name.contains(filter.unwrap_or_default()) {
             layout.cargo(bench.clone().chain(["--bench", name])).run()?;
         }

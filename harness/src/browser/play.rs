@@ -46,14 +46,17 @@ impl Performance {
         chromium.call("Page.enable", json!({}))?;
         chromium.call("Runtime.enable", json!({}))?;
         chromium.call("Runtime.addBinding", json!({ "name": BINDING }))?;
-        if let Some(error) = chromium.call("Page.navigate", json!({ "url": url }))?.get("errorText") {
+        if let Some(error) = chromium.call("Page.navigate", json!({ "url": url }))?.get("errorText")
+        {
             bail!("cannot open {url}: {error}");
         }
         loop {
             let Some(event) = chromium.next_event(deadline)? else { break self.end_late()? };
             let details = &event["params"];
             match (event["method"].as_str().unwrap_or_default(), &mut profiler) {
-                ("Page.loadEventFired", _) if chromium.evaluate(IS_FOREIGN).is_ok_and(|it| it == true) => {
+                ("Page.loadEventFired", _)
+                    if chromium.evaluate(IS_FOREIGN).is_ok_and(|it| it == true) =>
+                {
                     bail!("{url} is not a page of gex's")
                 }
                 ("Inspector.targetCrashed", _) => bail!("the page has crashed"),

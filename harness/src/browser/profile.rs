@@ -37,7 +37,9 @@ impl Profiler {
     pub fn follow(&mut self, chromium: &mut Chromium, attached: &Value) -> Result<()> {
         let session = attached["sessionId"].as_str().context("a Worker has no session")?;
         if attached["targetInfo"]["type"] != "worker" {
-            return chromium.call_in(Some(session), "Runtime.runIfWaitingForDebugger", json!({})).map(drop);
+            return chromium
+                .call_in(Some(session), "Runtime.runIfWaitingForDebugger", json!({}))
+                .map(drop);
         }
         for (method, parameters) in [
             ("Profiler.enable", json!({})),

@@ -74,7 +74,8 @@ impl Published {
 
     pub fn read(&self, range: Range<u64>) -> Result<Vec<u8>> {
         let mut bytes = vec![0; (range.end - range.start) as usize];
-        let is_read = |file: Arc<dyn FileData>| file.read_at(range.start, &mut bytes) == Ok(bytes.len());
+        let is_read =
+            |file: Arc<dyn FileData>| file.read_at(range.start, &mut bytes) == Ok(bytes.len());
         ensure!(self.open().is_some_and(is_read), "{} has changed meanwhile", self.path);
         Ok(bytes)
     }

@@ -1,6 +1,6 @@
 //! All the bytes of a site that go into chunks, each file once, and when they are wanted.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::ops::Range;
 use std::time::Duration;
 
@@ -70,7 +70,7 @@ impl Contents {
         for provider in &mut plan.providers {
             modules.push(this.adopt(&mut site, Part::Providers, &mut provider.module));
         }
-        let mut files = HashMap::new();
+        let (mut files, mut later) = (HashMap::new(), Vec::new());
         for (mount, part, tree) in trees(&mut plan) {
             for entry in &mut tree.0 {
                 // A guest can tell no more of a file in the seeded runs that it was tested with.
@@ -83,6 +83,8 @@ impl Contents {
                 if let Item::File(content) = &mut entry.item {
                     let number = this.adopt(&mut site, part, content);
                     files.insert((mount.to_owned(), entry.path.clone()), number);
+                    // The first save reads all of the home, and which methods get hot is up to the player.
+                    later.extend((mount == HOME || part == Part::Methods).then_some(number));
                 }
             }
         }
@@ -96,12 +98,14 @@ impl Contents {
             let is_late = rehearsal.before_first_frame.is_some_and(|first| count >= first);
             let phase = if is_late { Phase::Later } else { Phase::Starting };
             let file = files.get(&(piece.mount.to_string(), piece.path.clone()));
-            let &number = file.with_context(|| format!("{} has gone from {}", piece.path, piece.mount))?;
+            let &number =
+                file.with_context(|| format!("{} has gone from {}", piece.path, piece.mount))?;
             this.wanted.extend(this.pieces(number).nth(piece.index as usize).map(|it| (phase, it)));
             for unit in units.remove(&number).unwrap_or_default() {
                 this.want_whole(phase, unit);
             }
         }
+        later.into_iter().for_each(|number| this.want_whole(Phase::Later, number));
         Ok(this)
     }
 
@@ -122,12 +126,9 @@ impl Contents {
     }
 
     /// Returns the numbers of the units, by that of their file.
-    fn add_units(&mut self, plan: &mut Plan, mut all: Vec<Translated>) -> HashMap<usize, Vec<usize>> {
-        // Two processes may have run the same code. The one that has run more of it counts.
-        all.sort_by_key(|it| it.functions);
-        let best: BTreeMap<_, _> = all.into_iter().map(|it| (it.key.clone(), it)).collect();
+    fn add_units(&mut self, plan: &mut Plan, all: Vec<Translated>) -> HashMap<usize, Vec<usize>> {
         let mut units = HashMap::<_, Vec<_>>::new();
-        for Translated { file_hash, key, bytes, .. } in best.into_values() {
+        for Translated { file_hash, key, bytes, .. } in all {
             let size = bytes.len() as u64;
             let number = self.add(Part::Functions, Source::Bytes(bytes));
             plan.units.insert(key, Content { size, hash: number.to_string() });

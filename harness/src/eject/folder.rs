@@ -14,7 +14,8 @@ use tempfile::NamedTempFile;
 use crate::files;
 
 /// The file that shows a folder to be ours, and what is in it.
-const MARK: (&str, &str) = ("gex-site.txt", "A site written by `gex eject`, in version 1 of its layout.\n");
+const MARK: (&str, &str) =
+    ("gex-site.txt", "A site written by `gex eject`, in version 1 of its layout.\n");
 
 const CHUNKS: &str = "chunks";
 
@@ -36,7 +37,8 @@ impl Folder {
         let this = Self(root.into());
         this.check_is_ours()?;
         let absolute = std::path::absolute(root)?;
-        let nearest = absolute.ancestors().find_map(|it| it.canonicalize().ok()).unwrap_or_default();
+        let nearest =
+            absolute.ancestors().find_map(|it| it.canonicalize().ok()).unwrap_or_default();
         for input in inputs.filter_map(|it| it.canonicalize().ok()) {
             ensure!(
                 !nearest.starts_with(&input),
@@ -53,7 +55,8 @@ impl Folder {
         if root.symlink_metadata().is_err() {
             return Ok(());
         }
-        let mut entries = fs::read_dir(root).with_context(|| format!("cannot write to {}", root.display()))?;
+        let mut entries =
+            fs::read_dir(root).with_context(|| format!("cannot write to {}", root.display()))?;
         ensure!(
             entries.next().is_none() || files::read_output(&root.join(MARK.0)) == MARK.1,
             "{} is not empty, and `gex eject` did not make it; choose another folder",
@@ -68,7 +71,8 @@ impl Folder {
         let lock = File::open(&root)?;
         lock.lock()?;
         self.check_is_ours()?;
-        fs::write(root.join(MARK.0), MARK.1).with_context(|| format!("cannot write to {}", root.display()))?;
+        fs::write(root.join(MARK.0), MARK.1)
+            .with_context(|| format!("cannot write to {}", root.display()))?;
         fs::create_dir_all(root.join(CHUNKS))?;
         Ok(Writing { root, written: BTreeSet::new(), _lock: lock })
     }
@@ -80,7 +84,8 @@ impl Writing {
         let mut packer = GzEncoder::new(Vec::new(), Compression::default());
         packer.write_all(bytes)?;
         let packed = packer.finish()?;
-        let name: String = Sha256::digest(&packed).iter().map(|byte| format!("{byte:02x}")).collect();
+        let name: String =
+            Sha256::digest(&packed).iter().map(|byte| format!("{byte:02x}")).collect();
         let path = self.root.join(CHUNKS).join(&name);
         // One that is already there keeps its time, which saves uploading it again.
         if !fs::read(&path).is_ok_and(|old| old == packed) {

@@ -9,7 +9,7 @@ use super::contents::{Contents, Part, Piece};
 pub enum Phase {
     /// At once.
     Starting,
-    /// Once there has been a frame.
+    /// Once the game has started.
     Later,
     OnDemand,
 }
@@ -17,7 +17,7 @@ pub enum Phase {
 impl Phase {
     /// A game stands still for a chunk that it has asked for, so those are small.
     fn chunk_size(self) -> u64 {
-        if self == Phase::OnDemand { 256 << 10 } else { 1 << 20 }
+        if self == Phase::OnDemand { 256 << 10 } else { 2 << 20 }
     }
 }
 
@@ -63,7 +63,9 @@ impl Layout {
             places[number].insert(range.start, [index as u64, chunk.size, length]);
             chunk.size += length;
             match chunk.pieces.last_mut() {
-                Some((last, before)) if (*last, before.end) == (number, range.start) => before.end = range.end,
+                Some((last, before)) if (*last, before.end) == (number, range.start) => {
+                    before.end = range.end
+                }
                 _ => chunk.pieces.push((number, range)),
             }
         }
@@ -75,7 +77,9 @@ fn joined(extents: impl Iterator<Item = Extent>) -> Vec<Extent> {
     let mut joined = Vec::<Extent>::new();
     for [chunk, offset, length] in extents {
         match joined.last_mut() {
-            Some([last, start, size]) if (*last, *start + *size) == (chunk, offset) => *size += length,
+            Some([last, start, size]) if (*last, *start + *size) == (chunk, offset) => {
+                *size += length
+            }
             _ => joined.push([chunk, offset, length]),
         }
     }

@@ -48,7 +48,8 @@ pub fn gather(page: &Page, site: &Site, plan: &Plan) -> Result<Licences> {
 /// The build has left `NAME: TERMS`, a line break and the text for each, with form feeds between.
 fn of_runtime(page: &Page) -> Result<Vec<Work>> {
     let file = page.folder.join(FILE);
-    let all = fs::read_to_string(&file).with_context(|| format!("cannot read {}", file.display()))?;
+    let all =
+        fs::read_to_string(&file).with_context(|| format!("cannot read {}", file.display()))?;
     let work = |entry: &str| {
         let (head, text) = entry.split_once('\n')?;
         let (name, terms) = head.split_once(": ")?;
@@ -59,7 +60,8 @@ fn of_runtime(page: &Page) -> Result<Vec<Work>> {
 
 fn of_providers(page: &Page) -> Result<Vec<Work>> {
     let has_mono = !page.providers.is_empty();
-    let is_involved = |&(_, _, is_monos): &(_, _, bool)| has_mono || !is_monos && !page.replacements.is_empty();
+    let is_involved =
+        |&(_, _, is_monos): &(_, _, bool)| has_mono || !is_monos && !page.replacements.is_empty();
     let texts = Installation::current()?.third_party_texts();
     let work = |(pin, terms, _): (&str, &str, bool)| {
         let files = texts.iter().flat_map(|it| gex_toolchain::walk(&it.join(pin))).flatten();
@@ -83,13 +85,15 @@ fn of_files(site: &Site, plan: &Plan) -> Result<Vec<Work>> {
             if !is_licence.is_match(&path) {
                 continue;
             }
-            let text = String::from_utf8_lossy(&site.files[&content.hash].read(0..content.size)?).into_owned();
+            let text = String::from_utf8_lossy(&site.files[&content.hash].read(0..content.size)?)
+                .into_owned();
             let names = |group| -> BTreeSet<_> {
                 named.captures_iter(&text).filter_map(|it| Some(it.get(group)?.as_str())).collect()
             };
             let names = [1, 2].map(names).into_iter().find(|it| !it.is_empty());
             let terms = names.map_or(UNNAMED.into(), |it| Vec::from_iter(it).join("; "));
-            let package = path.strip_prefix("/usr/share/doc/").and_then(|it| it.strip_suffix("/copyright"));
+            let package =
+                path.strip_prefix("/usr/share/doc/").and_then(|it| it.strip_suffix("/copyright"));
             let name = package.unwrap_or(&path).escape_debug().to_string();
             works.push(Work { name, terms: terms.replace(char::is_control, " "), text });
         }
@@ -113,7 +117,8 @@ impl Licences {
 
     pub fn text(&self) -> String {
         let works = self.0.iter().flat_map(|(_, works)| works).filter(|it| !it.text.is_empty());
-        let texts = works.map(|Work { name, text, .. }| format!("\n\n======== {name} ========\n\n{text}"));
+        let texts =
+            works.map(|Work { name, text, .. }| format!("\n\n======== {name} ========\n\n{text}"));
         self.summary() + &texts.collect::<String>()
     }
 }

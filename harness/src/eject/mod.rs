@@ -75,7 +75,12 @@ impl Ejection {
     }
 
     /// Writes the site from the last rehearsal and its code, and returns a summary.
-    pub fn write(mut self, rehearsal: Rehearsal, translated: Vec<Translated>, generated: &[u64]) -> Result<String> {
+    pub fn write(
+        mut self,
+        rehearsal: Rehearsal,
+        translated: Vec<Translated>,
+        generated: &[u64],
+    ) -> Result<String> {
         // Mono reads its class library before anything else.
         if !self.page.provided_folders().any(|(path, _)| rehearsal.has_read(&path)) {
             self.page.providers.clear();
@@ -124,13 +129,17 @@ impl Ejection {
         Ok(format!("{}\n{}", report::without_names(&report), licences.summary()))
     }
 
-    /// The files of the page's code folder, by name.
+    /// The files of the site's code folder, by their paths in it.
     fn scripts(&self) -> Result<Vec<(String, Vec<u8>)>> {
         let apart = [INDEX, SERVICE_WORKER, RUNTIME, licences::FILE, "main.js"];
-        let names = files::list(&self.page.folder).into_iter();
-        let names = names.map(|it| it.file_name().unwrap_or_default().display().to_string());
-        let read = |name: String| Ok((name.clone(), fs::read(self.page.folder.join(name))?));
-        names.filter(|name| !apart.contains(&&**name)).map(read).collect()
+        let (folder, mut scripts) = (self.page.folder.canonicalize()?, Vec::new());
+        for file in gex_toolchain::walk(&folder)? {
+            let path = file.strip_prefix(&folder)?.display().to_string();
+            if !apart.contains(&&*path) {
+                scripts.push((path, fs::read(file)?));
+            }
+        }
+        Ok(scripts)
     }
 
     /// All that is not in a chunk, by path. The index comes last, since it leads to the rest.

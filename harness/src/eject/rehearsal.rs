@@ -47,8 +47,10 @@ impl Ejection {
     /// The kernel has the scenario's [`config`](crate::Scenario::config), and Mono has this `mode`.
     pub fn rehearse(&self, kernel: &Kernel, mode: AheadOfTime) -> Result<Rehearsal> {
         let name = format!("{}.eject", self.scenario.name);
-        let (_claim, folder) = (self.project.claim_run_folder(&name)?, self.project.run_folder(&name));
-        let performance = Performance::new(&self.project, self.scenario.clone(), None, Some(folder.clone()))?;
+        let (_claim, folder) =
+            (self.project.claim_run_folder(&name)?, self.project.run_folder(&name));
+        let performance =
+            Performance::new(&self.project, self.scenario.clone(), None, Some(folder.clone()))?;
         let (folders, notes) = (performance.folders.clone(), Arc::<Mutex<Notes>>::default());
         let open = |mount: &str, folder: &Path| -> io::Result<Arc<dyn Directory>> {
             let (inner, notes) = ((self.page.open)(folder)?, notes.clone());
@@ -59,7 +61,9 @@ impl Ejection {
         }
         let place = AheadOfTime::FOLDER;
         match mode {
-            AheadOfTime::Read => kernel.mount(place.as_bytes(), open(place, self.methods.path())?, Access::Overlay),
+            AheadOfTime::Read => {
+                kernel.mount(place.as_bytes(), open(place, self.methods.path())?, Access::Overlay)
+            }
             _ => kernel.mount_memory(place.as_bytes()),
         }
 
@@ -68,8 +72,9 @@ impl Ejection {
         let quiet = Quiet::new(&log)?;
         performance.play_through(kernel, open, Arc::new(audience))?;
         drop(quiet);
-        check_complete(&self.scenario, &Timeline::read(&folder)?)
-            .map_err(|error| anyhow!("the scenario has failed: {error}\n{}", timeline::tail(&log)))?;
+        check_complete(&self.scenario, &Timeline::read(&folder)?).map_err(|error| {
+            anyhow!("the scenario has failed: {error}\n{}", timeline::tail(&log))
+        })?;
 
         let Notes { pieces, before_first_frame, .. } = std::mem::take(&mut *lock(&notes));
         if mode == AheadOfTime::Write {
@@ -172,7 +177,11 @@ impl Directory for Watched<dyn Directory> {
     }
 
     fn open_file(&self, name: &[u8], write: bool) -> Result<Arc<dyn FileData>, Errno> {
-        if write { Err(Errno::EROFS) } else { Ok(self.child(name, self.inner.open_file(name, false)?)) }
+        if write {
+            Err(Errno::EROFS)
+        } else {
+            Ok(self.child(name, self.inner.open_file(name, false)?))
+        }
     }
 
     fn read_link(&self, name: &[u8]) -> Result<Vec<u8>, Errno> {

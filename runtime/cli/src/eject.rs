@@ -41,7 +41,12 @@ pub fn run(Eject { scenario, out, mut runtime }: Eject) -> Result<ExitCode> {
     let (rehearsal, booted) = last;
     eprintln!("Translating and packing");
     let code = booted.page_code().map_err(|error| anyhow!("cannot translate: {error:#}"))?;
-    let translated = |PageCode { file_hash, key, bytes, functions }| Translated { file_hash, key, bytes, functions };
+    let translated = |PageCode { file_hash, key, bytes, functions }| Translated {
+        file_hash,
+        key,
+        bytes,
+        functions,
+    };
     let code = code.into_iter().map(translated).collect();
     println!("{}", ejection.write(rehearsal, code, &booted.generated_functions())?);
     println!("The site is in {}.", out.display());

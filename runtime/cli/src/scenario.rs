@@ -132,7 +132,8 @@ pub fn load_one(project: &Project, filter: &str) -> Result<Scenario> {
 }
 
 pub fn test(arguments: Test) -> Result<ExitCode> {
-    let Test { filter, accept, verify, compare, seeds, options, jobs, mut host, profile, site } = arguments;
+    let Test { filter, accept, verify, compare, seeds, options, jobs, mut host, profile, site } =
+        arguments;
     let project = current_project()?;
     let scenarios = match site {
         Some(_) => vec![load_one(&project, filter.as_deref().unwrap_or_default())?],

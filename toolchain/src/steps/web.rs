@@ -33,7 +33,7 @@ const RUST_SOURCES: [&str; 15] = [
 ];
 
 /// Every Worker instantiates the module on one memory, and sets up its own stack and statics. The
-/// memory starts at 2 GiB, as in `page/main.ts`, so that it seldom grows under a running Worker.
+/// memory starts at 2 GiB, as in `page/play.ts`, so that it seldom grows under a running Worker.
 const LINK_FLAGS: &str = "--shared-memory --import-memory --initial-memory=2147483648 \
     --max-memory=17179869184 --export-table --growable-table --export=__stack_pointer \
     --export=__wasm_init_tls --export=__tls_size --demangle";

@@ -12,7 +12,9 @@ const PLATFORM: &str = "x86_64-unknown-linux-gnu";
 /// Fills `folder` with each crate's licence files, and a list of every crate with its terms.
 pub fn copy_licences(layout: &Layout, folder: &Path) -> Result<()> {
     let mut list = String::from(crates::STANDARD_LIBRARY);
-    for Crate { name, version, terms, texts } in crates::linked(layout, "--workspace --exclude=xtask", PLATFORM)? {
+    for Crate { name, version, terms, texts } in
+        crates::linked(layout, "--workspace --exclude=xtask", PLATFORM)?
+    {
         writeln!(list, "{name} {version}: {terms}")?;
         for text in texts {
             let file = text.file_name().unwrap_or_default();

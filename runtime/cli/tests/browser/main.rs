@@ -4,7 +4,9 @@
 mod project;
 
 mod doom;
+mod ejected;
 mod files;
+mod hosting;
 mod memory;
 mod proxy;
 mod scripted;

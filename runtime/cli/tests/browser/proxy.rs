@@ -54,6 +54,12 @@ impl Proxy {
         proxy
     }
 
+    /// How many requests have had these words since the last call, which starts the counts afresh.
+    pub fn take_count(&self, words: &str) -> usize {
+        let requests = std::mem::take(&mut *self.requests.lock().unwrap());
+        requests.iter().filter(|it| it.contains(words)).count()
+    }
+
     /// The first and last byte of each part of a file that has been asked for since the last call.
     pub fn take_ranges(&self) -> Vec<(u64, u64)> {
         let requests = std::mem::take(&mut *self.requests.lock().unwrap());
