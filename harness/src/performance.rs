@@ -53,7 +53,7 @@ impl Performance {
         open: impl Fn(&str, &Path) -> io::Result<Arc<dyn Directory>>,
         records: Arc<dyn Records>,
     ) -> Result<Ending> {
-        let Self { scenario, folders, prompter, .. } = self;
+        let Self { scenario, folders, prompter, records: run_folder } = self;
         let open = |path: &str, folder: &Path| {
             open(path, folder).with_context(|| format!("cannot open {}", folder.display()))
         };
@@ -63,7 +63,7 @@ impl Performance {
 
         let (limit, overtime) =
             (Duration::from_secs(scenario.time_limit.get()), scenario.overtime());
-        let stage = Stage::new(scenario, records.clone(), prompter)?;
+        let stage = Stage::new(scenario, records, prompter)?;
         let ending = thread::scope(|scope| {
             let (_running, ended) = mpsc::channel::<()>();
             scope.spawn(move || {
@@ -73,6 +73,6 @@ impl Performance {
             });
             stage.play(kernel)
         });
-        records.seal().and(ending)
+        run_folder.seal().and(ending)
     }
 }

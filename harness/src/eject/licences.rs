@@ -23,6 +23,13 @@ const IN_PROVIDERS: [(&str, &str, bool); 4] = [
     ("mono-class-library", "MIT, Apache-2.0, MS-PL", true),
 ];
 
+/// The pins whose code is in the shader translator, and their terms.
+const IN_TRANSLATOR: [(&str, &str); 3] = [
+    ("glslang", "BSD-3-Clause, BSD-2-Clause, MIT, Apache-2.0, GPL-3.0 WITH Bison-exception"),
+    ("spirv-cross", "Apache-2.0"),
+    ("wasi-sysroot", "Apache-2.0 WITH LLVM-exception, MIT"),
+];
+
 /// A longer file is taken for something other than a licence.
 const LONGEST_TEXT: u64 = 1 << 20;
 
@@ -40,6 +47,7 @@ pub struct Licences(Vec<(&'static str, Vec<Work>)>);
 pub fn gather(page: &Page, site: &Site, plan: &Plan) -> Result<Licences> {
     Ok(Licences(vec![
         ("gex and the Rust crates in its runtime", of_runtime(page)?),
+        ("The shader translator", of_pins(IN_TRANSLATOR.into_iter())?),
         ("The providers", of_providers(page)?),
         ("The game's files", of_files(site, plan)?),
     ]))
@@ -62,13 +70,17 @@ fn of_providers(page: &Page) -> Result<Vec<Work>> {
     let has_mono = !page.providers.is_empty();
     let is_involved =
         |&(_, _, is_monos): &(_, _, bool)| has_mono || !is_monos && !page.replacements.is_empty();
+    of_pins(IN_PROVIDERS.into_iter().filter(is_involved).map(|(pin, terms, _)| (pin, terms)))
+}
+
+fn of_pins<'a>(pins: impl Iterator<Item = (&'a str, &'a str)>) -> Result<Vec<Work>> {
     let texts = Installation::current()?.third_party_texts();
-    let work = |(pin, terms, _): (&str, &str, bool)| {
+    let work = |(pin, terms): (&str, &str)| {
         let files = texts.iter().flat_map(|it| gex_toolchain::walk(&it.join(pin))).flatten();
         let text = files.map(|file| files::read_output(&file)).collect();
         Work { name: pin.into(), terms: terms.into(), text }
     };
-    Ok(IN_PROVIDERS.into_iter().filter(is_involved).map(work).collect())
+    Ok(pins.map(work).collect())
 }
 
 fn of_files(site: &Site, plan: &Plan) -> Result<Vec<Work>> {

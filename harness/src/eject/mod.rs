@@ -15,6 +15,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
+use gex_gl::Graphics;
 use gex_machine::AheadOfTime;
 use gex_web::{Content, Coverage};
 use rayon::prelude::*;
@@ -82,7 +83,8 @@ impl Ejection {
         generated: &[u64],
     ) -> Result<String> {
         // Mono reads its class library before anything else.
-        if !self.page.provided_folders().any(|(path, _)| rehearsal.has_read(&path)) {
+        let is_used = |path: &str| path != Graphics::FOLDER && rehearsal.has_read(path);
+        if !self.page.provided_folders().any(|(path, _)| is_used(&path)) {
             self.page.providers.clear();
         }
         let (mut site, mut plan) =

@@ -19,9 +19,10 @@ use gate::Gate;
 use gex_kernel::{Ended, Task, WaitQueue};
 use gex_provider::Callbacks;
 use gex_x86::{Cpu, Gpr, Memory, Width};
+use once_cell::sync::OnceCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
 const MAX_STRING: u64 = 1 << 16;
 
@@ -37,7 +38,7 @@ enum Stage {
 pub(crate) struct Residents {
     stages: Mutex<Vec<Stage>>,
     started: WaitQueue,
-    callbacks: OnceLock<Callbacks>,
+    callbacks: OnceCell<Callbacks>,
     gates: Mutex<FxHashMap<i32, Arc<Gate>>>,
     /// The providers that have yet to report their statistics, each with the pid that started it.
     /// A child of `vfork` shares the space, and its end is not theirs.
@@ -49,7 +50,7 @@ impl Residents {
         Residents {
             stages: Mutex::new(vec![Stage::Absent; providers]),
             started: WaitQueue::default(),
-            callbacks: OnceLock::new(),
+            callbacks: OnceCell::new(),
             gates: Mutex::default(),
             owing_stats: Mutex::default(),
         }
