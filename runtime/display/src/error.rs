@@ -1,6 +1,8 @@
 //! Why a request failed.
 
-use x11rb_protocol::protocol::xproto;
+use x11rb_protocol::protocol::{randr, xproto};
+
+use crate::setup::{RANDR, SHM};
 
 pub type Result<T = ()> = std::result::Result<T, Error>;
 
@@ -24,6 +26,9 @@ pub enum Error {
     /// The request is valid, and this server does not do it.
     Implementation,
     Segment(u32),
+    Output(u32),
+    Crtc(u32),
+    Mode(u32),
 }
 
 impl Error {
@@ -44,7 +49,10 @@ impl Error {
             Self::Name => (xproto::NAME_ERROR, 0),
             Self::Length => (xproto::LENGTH_ERROR, 0),
             Self::Implementation => (xproto::IMPLEMENTATION_ERROR, 0),
-            Self::Segment(id) => (crate::setup::SHM.first_error, id),
+            Self::Segment(id) => (SHM.first_error, id),
+            Self::Output(id) => (RANDR.first_error + randr::BAD_OUTPUT_ERROR, id),
+            Self::Crtc(id) => (RANDR.first_error + randr::BAD_CRTC_ERROR, id),
+            Self::Mode(id) => (RANDR.first_error + randr::BAD_MODE_ERROR, id),
         }
     }
 }

@@ -62,6 +62,10 @@ impl Rect {
         self.columns().contains(&point.x) && self.rows().contains(&point.y)
     }
 
+    pub fn encloses(self, other: Self) -> bool {
+        self.intersect(other) == other
+    }
+
     /// The part that both cover. Where there is none, it has no rows and no columns.
     pub fn intersect(self, other: Self) -> Self {
         let columns = overlap(self.columns(), other.columns());

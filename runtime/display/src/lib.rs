@@ -23,6 +23,7 @@ mod geometry;
 mod input;
 mod keyboard;
 mod manager;
+mod monitor;
 mod paint;
 mod requests;
 mod server;

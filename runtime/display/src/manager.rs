@@ -87,7 +87,7 @@ impl Server {
         if self.windows.child_toward(ROOT, self.windows.window_at(self.seat.pointer))
             != Some(window)
         {
-            let visible = self.windows.on_screen(window).intersect(self.windows[ROOT].area);
+            let visible = self.windows.on_screen(window).intersect(self.visible_area());
             self.seat.pointer = visible.origin + Point::new(visible.width / 2, visible.height / 2);
         }
         self.track_pointer();
@@ -95,10 +95,25 @@ impl Server {
         self.publish(ROOT, _NET_ACTIVE_WINDOW, AtomEnum::WINDOW, &[window]);
     }
 
+    fn visible_area(&self) -> Rect {
+        self.monitor.shown.unwrap_or(self.windows[ROOT].area)
+    }
+
+    /// Follows a change of mode. A monitor that is switched off on the way to one changes nothing.
+    pub(crate) fn refit_fullscreen_windows(&mut self) -> Result {
+        let Some(shown) = self.monitor.shown else { return Ok(()) };
+        for id in self.windows[ROOT].children.clone() {
+            if self.windows[id].windowed_area.is_some() && self.windows[id].area != shown {
+                self.place_window(id, shown)?;
+            }
+        }
+        Ok(())
+    }
+
     fn set_fullscreen(&mut self, id: WindowId, fullscreen: bool) -> Result {
         let window = &self.windows[id];
         let (area, windowed_area) = match (fullscreen, window.windowed_area) {
-            (true, None) => (self.windows[ROOT].area, Some(window.area)),
+            (true, None) => (self.visible_area(), Some(window.area)),
             (false, Some(area)) => (area, None),
             _ => return Ok(()),
         };

@@ -14,6 +14,7 @@ use crate::error::{Error, Result, require};
 use crate::frame::Frame;
 use crate::geometry::Rect;
 use crate::input::Seat;
+use crate::monitor::Monitor;
 use crate::paint::Gc;
 use crate::setup::{self, Extensions, ROOT};
 use crate::surface::Surface;
@@ -69,6 +70,7 @@ pub struct Server {
     pub(crate) budget: Budget,
     pub(crate) atoms: Atoms,
     pub(crate) windows: Windows,
+    pub(crate) monitor: Monitor,
     pub(crate) resources: BTreeMap<u32, (Resource, Lease)>,
     pub(crate) selections: BTreeMap<Atom, WindowId>,
     pub(crate) seat: Seat,
@@ -99,6 +101,7 @@ impl Server {
             budget: Budget::new(config.memory_limit),
             atoms: Atoms::new(),
             windows: Windows::new(screen),
+            monitor: Monitor::new(screen),
             resources: BTreeMap::new(),
             selections: BTreeMap::new(),
             seat: Seat::new(),

@@ -3,7 +3,7 @@
 use x11rb_protocol::protocol::xproto::{
     Depth, Format, ImageOrder, Screen, Setup, VisualClass, Visualtype,
 };
-use x11rb_protocol::protocol::{bigreq, shm};
+use x11rb_protocol::protocol::{bigreq, randr, shm};
 use x11rb_protocol::x11_utils::{ExtInfoProvider, ExtensionInformation, Serialize};
 
 use crate::client::ClientId;
@@ -15,6 +15,9 @@ pub const ROOT: u32 = 0x20;
 pub const MANAGER_WINDOW: u32 = 0x21;
 pub const COLORMAP: u32 = 0x22;
 pub const VISUAL: u32 = 0x23;
+pub const OUTPUT: u32 = 0x24;
+pub const CRTC: u32 = 0x25;
+pub const FIRST_MODE: u32 = 0x26;
 
 pub const DEPTH: u8 = 24;
 pub const PIXMAP_DEPTHS: [u8; 3] = [1, DEPTH, 32];
@@ -22,12 +25,16 @@ pub const PIXMAP_DEPTHS: [u8; 3] = [1, DEPTH, 32];
 pub const SHM: ExtensionInformation =
     ExtensionInformation { major_opcode: 129, first_event: 64, first_error: 128 };
 
-pub const EXTENSIONS: [(&str, ExtensionInformation); 2] = [
+pub const RANDR: ExtensionInformation =
+    ExtensionInformation { major_opcode: 130, first_event: 65, first_error: 129 };
+
+pub const EXTENSIONS: [(&str, ExtensionInformation); 3] = [
     (
         bigreq::X11_EXTENSION_NAME,
         ExtensionInformation { major_opcode: 128, first_event: 0, first_error: 0 },
     ),
     (shm::X11_EXTENSION_NAME, SHM),
+    (randr::X11_EXTENSION_NAME, RANDR),
 ];
 
 /// [`EXTENSIONS`], for x11rb's request parser.
@@ -47,6 +54,11 @@ impl ExtInfoProvider for Extensions {
     }
 }
 
+/// At 96 dots to the inch.
+pub fn millimetres(pixels: u16) -> u16 {
+    (u32::from(pixels) * 254 / 960).max(1) as u16
+}
+
 /// The answer to a client's first message.
 pub fn greeting(client: ClientId, screen: Rect) -> Vec<u8> {
     let visual = Visualtype {
@@ -58,7 +70,6 @@ pub fn greeting(client: ClientId, screen: Rect) -> Vec<u8> {
         green_mask: 0xff00,
         blue_mask: 0xff,
     };
-    let at_96_dpi = |pixels: u16| (u32::from(pixels) * 254 / 960).max(1) as u16;
     let visuals = |depth| if depth == DEPTH { vec![visual] } else { Vec::new() };
     let root = Screen {
         root: ROOT,
@@ -66,8 +77,8 @@ pub fn greeting(client: ClientId, screen: Rect) -> Vec<u8> {
         white_pixel: 0xff_ffff,
         width_in_pixels: screen.width,
         height_in_pixels: screen.height,
-        width_in_millimeters: at_96_dpi(screen.width),
-        height_in_millimeters: at_96_dpi(screen.height),
+        width_in_millimeters: millimetres(screen.width),
+        height_in_millimeters: millimetres(screen.height),
         min_installed_maps: 1,
         max_installed_maps: 1,
         root_visual: VISUAL,

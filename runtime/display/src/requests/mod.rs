@@ -7,6 +7,7 @@ mod drawing;
 mod fonts;
 mod images;
 mod properties;
+mod randr;
 mod windows;
 
 use x11rb_protocol::protocol::xproto::{
@@ -154,6 +155,27 @@ impl Server {
             ShmDetach(r) => self.free(r.shmseg),
             ShmPutImage(r) => self.put_shared_image(&r, memory),
             ShmGetImage(r) => self.get_shared_image(&r, memory),
+
+            RandrQueryVersion(r) => self.randr_version(&r),
+            RandrGetScreenInfo(r) => self.get_screen_info(r.window),
+            RandrSetScreenConfig(r) => self.set_screen_config(&r),
+            RandrGetScreenSizeRange(r) => self.get_screen_size_range(r.window),
+            RandrSetScreenSize(r) => self.set_screen_size(&r),
+            RandrGetScreenResources(r) => self.get_screen_resources(r.window),
+            RandrGetScreenResourcesCurrent(r) => self.get_screen_resources(r.window),
+            RandrGetOutputPrimary(r) => self.get_output_primary(r.window),
+            RandrGetOutputInfo(r) => self.get_output_info(r.output),
+            RandrListOutputProperties(r) => self.list_output_properties(r.output),
+            RandrGetOutputProperty(r) => self.get_output_property(r.output),
+            RandrQueryOutputProperty(_) => Err(Error::Name),
+            RandrGetCrtcInfo(r) => self.get_crtc_info(r.crtc),
+            RandrSetCrtcConfig(r) => self.set_crtc_config(&r),
+            RandrGetCrtcGammaSize(r) => self.get_crtc_gamma_size(r.crtc),
+            RandrGetCrtcGamma(r) => self.get_crtc_gamma_size(r.crtc),
+            RandrGetCrtcTransform(r) => self.get_crtc_transform(r.crtc),
+            RandrGetPanning(r) => self.get_panning(r.crtc),
+            // The one monitor is never unplugged, is always the primary, and has no gamma ramp.
+            RandrSelectInput(_) | RandrSetOutputPrimary(_) | RandrSetCrtcGamma(_) => Ok(()),
 
             // These concern what this display does not have: a bell, a screen saver, key repeat,
             // pointer acceleration, a drawn cursor, colour cells, frozen devices or dashes.

@@ -270,7 +270,8 @@ impl Server {
 
     pub(crate) fn place_window(&mut self, id: WindowId, area: Rect) -> Result {
         let window = &mut self.windows[id];
-        let needs_pixels = window.area.at(area.origin) != area && !window.is_input_only();
+        let has_pixels = id != ROOT && !window.is_input_only();
+        let needs_pixels = has_pixels && window.area.at(area.origin) != area;
         if needs_pixels {
             window.surface = Surface::new(area.width, area.height, DEPTH, &self.budget)?;
         }

@@ -9,6 +9,10 @@ use x11rb_protocol::x11_utils::{ReplyRequest, Request, Serialize, TryParse};
 
 pub const SEGMENT_ID: u32 = 7;
 
+// The extensions' opcodes.
+pub const SHM: u8 = 129;
+pub const RANDR: u8 = 130;
+
 pub struct Segment(pub RefCell<Vec<u8>>);
 
 impl Segment {
@@ -46,7 +50,11 @@ pub struct Client {
 impl Client {
     /// Connects to a new server with a screen of 64 by 48 pixels.
     pub fn connect(memory_limit: usize) -> Self {
-        let [width, height] = [64, 48].map(|pixels| NonZeroU16::new(pixels).unwrap());
+        Self::with_screen([64, 48], memory_limit)
+    }
+
+    pub fn with_screen(size: [u16; 2], memory_limit: usize) -> Self {
+        let [width, height] = size.map(|pixels| NonZeroU16::new(pixels).unwrap());
         let mut server = Server::new(Config { width, height, memory_limit });
         let id = server.connect().unwrap();
         let segment = Segment(vec![0; 4096].into());
@@ -152,7 +160,6 @@ impl Client {
     }
 }
 
-/// MIT-SHM is the only extension whose requests these tests send.
-pub fn encode(request: impl Request) -> Vec<u8> {
-    request.serialize(129).0
+pub fn encode<R: Request>(request: R) -> Vec<u8> {
+    request.serialize(if R::EXTENSION_NAME == Some("RANDR") { RANDR } else { SHM }).0
 }

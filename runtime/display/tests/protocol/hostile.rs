@@ -5,7 +5,7 @@ use gex_display::{Button, Input, Notice};
 use x11rb_protocol::protocol::shm;
 use x11rb_protocol::protocol::xproto::*;
 
-use crate::client::{Client, SEGMENT_ID, encode};
+use crate::client::{Client, RANDR, SEGMENT_ID, SHM, encode};
 
 #[test]
 fn memory_is_limited_and_comes_back() {
@@ -69,7 +69,7 @@ fn furnished() -> (Client, Gcontext) {
 /// Bytes at random would fail the first check of every request, so most of these are plausible.
 fn random_request(random: &mut Rng, client: &Client, gc: Gcontext) -> Vec<u8> {
     let id = |random: &mut Rng| match random.u8(..8) {
-        0 => client.root + random.u32(..2),
+        0 => client.root + random.u32(..7),
         _ => client.first_id + random.u32(1..10),
     };
     let half = |random: &mut Rng| match random.u8(..8) {
@@ -78,7 +78,7 @@ fn random_request(random: &mut Rng, client: &Client, gc: Gcontext) -> Vec<u8> {
         _ => random.u32(..40),
     };
     let opcode = match random.u8(..4) {
-        0 => random.choice([1, 7, 8, 12, 18, 55, 56, 62, 72, 129]).unwrap(),
+        0 => random.choice([1, 7, 8, 12, 18, 55, 56, 62, 72, SHM, RANDR]).unwrap(),
         _ => random.u8(..131),
     };
     let mut words: Vec<_> = (0..random.usize(..14))
@@ -90,7 +90,10 @@ fn random_request(random: &mut Rng, client: &Client, gc: Gcontext) -> Vec<u8> {
             _ => half(random) << 16 | half(random),
         })
         .collect();
-    let detail = random.choice([0, 0, 1, 2, 3, 4, 24]).unwrap();
+    let detail = match opcode {
+        RANDR => random.u8(..33),
+        _ => random.choice([0, 0, 1, 2, 3, 4, 24]).unwrap(),
+    };
     words.insert(0, u32::from_le_bytes([opcode, detail, words.len() as u8 + 1, 0]));
     words.iter().flat_map(|word| word.to_le_bytes()).collect()
 }

@@ -3,4 +3,5 @@
 mod client;
 mod drawing;
 mod hostile;
+mod monitor;
 mod windows;
