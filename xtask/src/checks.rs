@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use duct::cmd;
-use gex_toolchain::steps::web::{BIOME, PAGE};
+use gex_toolchain::steps::web::{BIOME, PACKAGES, PAGE};
 use gex_toolchain::tools::{CLANG_FORMAT, Tool, Tools};
 use gex_toolchain::{Layout, rust};
 
@@ -125,7 +125,7 @@ fn host_dependency(source: &str) -> Option<String> {
 
 /// The page's runtime is empty on any other target.
 fn wasm64_lints(layout: &Layout) -> Result<()> {
-    rust::cargo_for_wasm64(layout, "clippy", &["--package=gex-web", "--", "-Dwarnings"])?
+    rust::cargo_for_wasm64(layout, "clippy", &[PACKAGES, ["--", "-Dwarnings"]].concat())?
         .env("CLIPPY_CONF_DIR", layout.root().join("runtime/web"))
         .run()?;
     Ok(())

@@ -2,12 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
@@ -80,18 +77,15 @@ impl Folder {
 
 impl Writing {
     /// Returns the chunk's name and size.
-    pub fn add_chunk(&self, bytes: &[u8]) -> Result<(String, u64)> {
-        let mut packer = GzEncoder::new(Vec::new(), Compression::default());
-        packer.write_all(bytes)?;
-        let packed = packer.finish()?;
+    pub fn add_chunk(&self, packed: &[u8]) -> Result<(String, u64)> {
         let name: String =
-            Sha256::digest(&packed).iter().map(|byte| format!("{byte:02x}")).collect();
+            Sha256::digest(packed).iter().map(|byte| format!("{byte:02x}")).collect();
         let path = self.root.join(CHUNKS).join(&name);
         // One that is already there keeps its time, which saves uploading it again.
         if !fs::read(&path).is_ok_and(|old| old == packed) {
             let write = || {
                 let partial = NamedTempFile::new_in(self.root.join(CHUNKS))?;
-                fs::write(&partial, &packed)?;
+                fs::write(&partial, packed)?;
                 fs::set_permissions(&partial, fs::metadata(self.root.join(MARK.0))?.permissions())?;
                 anyhow::Ok(partial.persist(&path)?)
             };

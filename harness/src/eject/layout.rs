@@ -17,7 +17,7 @@ pub enum Phase {
 impl Phase {
     /// A game stands still for a chunk that it has asked for, so those are small.
     fn chunk_size(self) -> u64 {
-        if self == Phase::OnDemand { 256 << 10 } else { 2 << 20 }
+        if self == Phase::OnDemand { 256 << 10 } else { 4 << 20 }
     }
 }
 

@@ -8,6 +8,7 @@ mod contents;
 mod folder;
 mod layout;
 mod licences;
+mod packing;
 mod rehearsal;
 mod report;
 
@@ -32,6 +33,8 @@ use crate::{Project, Scenario, files};
 
 const SERVICE_WORKER: &str = "service-worker.js";
 const RUNTIME: &str = "runtime.wasm";
+/// The page fetches this folder for a game's first use of OpenGL, or else to keep for playing offline.
+const WEBGL: &str = "/webgl/";
 const MANIFEST: &str = "site.json";
 
 pub struct Ejection {
@@ -102,7 +105,9 @@ impl Ejection {
         let layout = Layout::new(&contents);
 
         let mut writing = self.folder.begin()?;
-        let store = |chunk: &layout::Chunk| writing.add_chunk(&contents.read(&chunk.pieces)?);
+        let store = |chunk: &layout::Chunk| {
+            writing.add_chunk(&packing::pack(chunk, &contents.read(&chunk.pieces)?)?)
+        };
         let chunks = layout.chunks.par_iter().map(store).collect::<Result<Vec<_>>>()?;
         let mut code = self.scripts()?;
         let before = |phase| layout.chunks.partition_point(|it| it.phase < phase);
@@ -119,8 +124,12 @@ impl Ejection {
         code.push((MANIFEST.into(), manifest));
         let page = self.page_files(code)?;
 
-        let page_size = page.iter().map(|(_, bytes)| bytes.len() as u64).sum();
-        let sizes = report::sizes(&layout, &chunks, page_size);
+        let uses_gl = rehearsal.has_read(Graphics::FOLDER);
+        let page_sizes = page.iter().map(|(path, bytes)| {
+            let is_late = !uses_gl && path.contains(WEBGL);
+            (if is_late { Phase::Later } else { Phase::Starting }, bytes.len() as u64)
+        });
+        let sizes = report::sizes(&layout, &chunks, page_sizes);
         let functions = generated.iter().copied().map(Coverage::generated).collect();
         let coverage = Coverage { functions, methods: rehearsal.methods };
         let report = report::text(&sizes, function_count, method_count, &coverage);

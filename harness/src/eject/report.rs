@@ -10,10 +10,16 @@ use super::layout::{Layout, Phase};
 /// Bytes, in the order of the phases.
 type Row = [u64; 3];
 
-/// `chunks` has the name and size of each that is in the layout.
-pub fn sizes(layout: &Layout, chunks: &[(String, u64)], page: u64) -> String {
+/// `chunks` has the name and size of each that is in the layout, and `page` the other files' sizes.
+pub fn sizes(
+    layout: &Layout,
+    chunks: &[(String, u64)],
+    page: impl Iterator<Item = (Phase, u64)>,
+) -> String {
     let mut rows = BTreeMap::<Part, Row>::new();
-    rows.entry(Part::Runtime).or_default()[Phase::Starting as usize] = page;
+    for (phase, size) in page {
+        rows.entry(Part::Runtime).or_default()[phase as usize] += size;
+    }
     for (chunk, (_, size)) in layout.chunks.iter().zip(chunks) {
         rows.entry(chunk.part).or_default()[chunk.phase as usize] += size;
     }

@@ -2,6 +2,7 @@
 
 import type { Body } from "./messages.js";
 import { load } from "./play.js";
+import type { Unpackers } from "./unpackers.js";
 
 const TIMEOUT_MS = 120_000;
 
@@ -30,6 +31,7 @@ export class Chunks {
 
   /** There is no cache where the browser refuses one. Writing to it waits for `leisure`. */
   constructor(
+    private readonly unpackers: Unpackers,
     private readonly cache: Cache | undefined,
     private readonly leisure: Promise<void>,
   ) {}
@@ -93,8 +95,7 @@ export class Chunks {
 
   async #unpack(name: string): Promise<Body> {
     try {
-      const packed = new Response(await this.packed(name)).body as ReadableStream;
-      const bytes = await new Response(packed.pipeThrough(new DecompressionStream("gzip"))).bytes();
+      const bytes = await this.unpackers.unpack(await this.packed(name));
       this.#heldBytes += bytes.length;
       if (this.#heldBytes > MOST_HELD) {
         this.#dropOldest();

@@ -2,11 +2,11 @@
 
 import { download } from "./download.js";
 import { Instances } from "./instances.js";
+import { Mailbox } from "./mailbox.js";
 import { Memories } from "./memories.js";
 import type { Body, Command, FromWorker, Launch, Shared } from "./messages.js";
 import { ask } from "./relay.js";
 import { growMemory, newMemory, type Table64 } from "./wasm64.js";
-import { Mailbox } from "./webgl/mailbox.js";
 
 type Exports = WebAssembly.Exports & {
   command(): void;

@@ -3,6 +3,7 @@
 import { Chunks } from "./chunks.js";
 import type { Body } from "./messages.js";
 import { load, view } from "./play.js";
+import { Unpackers } from "./unpackers.js";
 
 /** `Manifest` in `harness/src/eject/mod.rs`. */
 interface Manifest {
@@ -48,16 +49,18 @@ export class Site {
   private constructor(
     readonly manifest: Manifest,
     private readonly cache: Cache | undefined,
+    unpackers: Unpackers,
   ) {
-    this.#chunks = new Chunks(cache, view.started);
+    this.#chunks = new Chunks(unpackers, cache, view.started);
   }
 
   static async open(): Promise<Site> {
-    const [manifest, cache] = await Promise.all([
+    const [manifest, cache, unpackers] = await Promise.all([
       load(import.meta.resolve("./site.json")).then((response) => response.json()),
       caches.open(`gex-site ${ROOT}`).catch(() => undefined),
+      Unpackers.open(),
     ]);
-    return new Site(manifest, cache);
+    return new Site(manifest, cache, unpackers);
   }
 
   async read(content: number, offset: number, into: Uint8Array): Promise<void> {

@@ -14,7 +14,10 @@ pub const PAGE: &str = "runtime/web/page";
 /// The pin, and the step that unpacks it, of the formatter and linter for the page's files.
 pub const BIOME: &str = "biome";
 
-const RUST_SOURCES: [&str; 15] = [
+/// The crates that become the page's modules, in cargo's flags.
+pub const PACKAGES: [&str; 2] = ["--package=gex-web", "--package=gex-unpacker"];
+
+const RUST_SOURCES: [&str; 16] = [
     "Cargo.lock",
     "Cargo.toml",
     "LICENSE",
@@ -28,6 +31,7 @@ const RUST_SOURCES: [&str; 15] = [
     "runtime/sound",
     "runtime/web/Cargo.toml",
     "runtime/web/src",
+    "runtime/web/unpacker",
     "runtime/x86",
     "toolchain/src/rust.rs",
 ];
@@ -55,23 +59,28 @@ pub fn linter_step() -> Step {
 }
 
 fn build_runtime(job: &Job) -> Result<()> {
+    build_module(job, "web", LINK_FLAGS, "runtime.wasm")?;
+    build_module(job, "unpacker", "--strip-all --max-memory=67108864", "unpacker.wasm")?;
+    job.write(&job.output().join("licences.txt"), licences(job)?)
+}
+
+fn build_module(job: &Job, name: &str, link_flags: &str, file: &str) -> Result<()> {
     job.status("cargo rustc for wasm64");
+    let package = format!("--package=gex-{name}");
     // Not every Rust comes with a linker of its own.
     let linker = format!("-Clinker={}", job.tool(WASM_LD)?.display());
-    let link = format!("-Clink-args={LINK_FLAGS}");
-    let arguments =
-        ["--package=gex-web", "--profile=page", "--crate-type=cdylib", "--", &linker, &link];
+    let link = format!("-Clink-args={link_flags}");
+    let arguments = [&package, "--profile=page", "--crate-type=cdylib", "--", &linker, &link];
     job.log.run(&rust::cargo_for_wasm64(job.layout(), "rustc", &arguments)?)?;
-    let built = rust::wasm64_folder(job.layout()).join(rust::WASM64).join("page/gex_web.wasm");
-    job.copy(&built, &job.output().join("runtime.wasm"))?;
-    job.write(&job.output().join("licences.txt"), licences(job)?)
+    let built = rust::wasm64_folder(job.layout()).join(rust::WASM64).join("page");
+    job.copy(&built.join(format!("gex_{name}.wasm")), &job.output().join(file))
 }
 
 /// For `gex eject`: each work's `NAME: TERMS` and its text, with form feeds between the works.
 fn licences(job: &Job) -> Result<String> {
     let own = format!("gex: MIT\n{}", fs::read_to_string(job.source("LICENSE"))?);
     let mut works = vec![own, crates::STANDARD_LIBRARY.into()];
-    for it in crates::linked(job.layout(), "--package=gex-web", rust::WASM64)? {
+    for it in crates::linked(job.layout(), &PACKAGES.join(" "), rust::WASM64)? {
         let mut work = format!("{} {}: {}\n", it.name, it.version, it.terms);
         for text in it.texts.iter().filter(|it| it.is_file()) {
             work += &String::from_utf8_lossy(&fs::read(text)?).replace('\x0c', "");

@@ -187,7 +187,7 @@ fn a_damaged_chunk_is_fetched_again() {
     let project = counter(COUNTER);
     project.passes("eject small --out www", &[]);
     let host = StaticHost::new(&project.path("www"));
-    // gzip does not check the byte that names the packer's system.
+    // Some preloaded chunks are not unpacked, so only their hash can tell.
     let proxy = Proxy::new(host.port, |request, repeats, answer| {
         if request.contains("/chunks/") && repeats == 0 {
             let body = answer.windows(4).position(|it| it == b"\r\n\r\n").unwrap() + 4;
@@ -234,7 +234,7 @@ fn the_bytes_depend_on_the_game_alone() {
     assert!(site == files(&other.path("www")), "the sites differ");
 
     let chunks = gex_toolchain::walk(&one.path("www/chunks")).unwrap();
-    let mut all = Command::new("gzip").arg("-dc").args(chunks).output().unwrap().stdout;
+    let mut all = Command::new("xz").arg("-dc").args(chunks).output().unwrap().stdout;
     all.extend(site.into_values().flatten());
     let all = String::from_utf8_lossy(&all);
     assert!(all.contains("edition 1"));
@@ -289,10 +289,13 @@ fn long_doom_passes_its_scenario_goes_beyond_it_and_starts_on_the_first_chunks()
     for chunk in &manifest["chunks"].as_array().unwrap()[starting..] {
         fs::remove_file(project.path("www/chunks").join(chunk[0].as_str().unwrap())).unwrap();
     }
-    fs::remove_file(project.path("www/licences.txt")).unwrap();
+    for file in gex_toolchain::walk(&project.path("www")).unwrap() {
+        if file.ends_with("licences.txt") || file.iter().any(|it| it == "webgl") {
+            fs::remove_file(file).unwrap();
+        }
+    }
     let size: usize = files(&project.path("www")).values().map(Vec::len).sum();
-    assert!(size < 21_000_000, "the start has grown to {size} bytes");
-    assert!(size >= 15_000_000, "the goal is met; make it the bound, and mend docs/eject.md");
+    assert!(size < 15_000_000, "the start has grown to {size} bytes");
     let mut tab = Tab::blank();
     tab.visit(&host.url(""));
     tab.play_on(1);

@@ -1,8 +1,8 @@
 // The Worker that draws. It reads the calls that `src/host/webgl/queue.rs` writes, and gives them
 // to a back end, of which WebGL 2 is the only one so far.
 
+import type { Mailbox } from "../mailbox.js";
 import { type Bytes, type Operand, writeText } from "./command.js";
-import type { Mailbox } from "./mailbox.js";
 
 const [NUMBER, NULL] = [-1, -2];
 

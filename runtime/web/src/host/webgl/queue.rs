@@ -32,7 +32,7 @@ struct Batch {
 }
 
 pub struct Queue {
-    /// The address of four doubles, which `page/webgl/mailbox.ts` lays out.
+    /// The address of four doubles, which `page/mailbox.ts` lays out.
     mailbox: usize,
     filling: Batch,
     /// The Worker may still be reading it.
