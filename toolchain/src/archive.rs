@@ -10,7 +10,7 @@ use duct::{Expression, cmd};
 use serde::{Deserialize, Serialize};
 use tar::EntryType;
 
-use crate::files;
+use crate::{alternatives, files};
 
 /// Which of an archive's entries to keep.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -51,30 +51,59 @@ pub fn unpack(archive: &Path, selection: &Selection, destination: &Path) -> Resu
     if archive.extension().is_some_and(|extension| extension == "whl") {
         return unpack_zip(archive, selection, destination).with_context(context);
     }
-    let mut tarball = tarball_of(archive).with_context(context)?.reader().with_context(context)?;
-    unpack_tar(&mut tarball, selection, destination).with_context(context)?;
-    // The decompressor reports damage only once its output has been read to the end.
-    io::copy(&mut tarball, &mut io::sink()).with_context(context)?;
-    Ok(())
+    let is_package = archive.extension().is_some_and(|extension| extension == "deb");
+    let unpack_all = || {
+        let command = match is_package {
+            true => member_of(archive, "data.tar")?.context("the package has no data.tar")?,
+            false => decompressor(&archive.to_string_lossy())?.stdin_path(archive),
+        };
+        let mut tarball = command.reader()?;
+        unpack_tar(&mut tarball, selection, destination)?;
+        // The decompressor reports damage only once its output has been read to the end.
+        io::copy(&mut tarball, &mut io::sink())?;
+        if is_package && *selection == Selection::default() {
+            add_alternatives(archive, &Folder(destination.canonicalize()?))?;
+        }
+        anyhow::Ok(())
+    };
+    unpack_all().with_context(context)
 }
 
-/// A command that prints the uncompressed tarball.
-fn tarball_of(archive: &Path) -> Result<Expression> {
-    let name = archive.to_string_lossy();
-    if !name.ends_with(".deb") {
-        return Ok(decompressor(&name)?.stdin_path(archive));
-    }
-    let mut members = ar::Archive::new(File::open(archive)?);
+/// A command that prints one of a package's tarballs, uncompressed.
+fn member_of(package: &Path, tarball: &str) -> Result<Option<Expression>> {
+    let mut members = ar::Archive::new(File::open(package)?);
     while let Some(member) = members.next_entry() {
         let mut member = member?;
         let name = String::from_utf8_lossy(member.header().identifier()).into_owned();
-        if name.starts_with("data.tar") {
+        if name.starts_with(tarball) {
             let mut compressed = Vec::new();
             member.read_to_end(&mut compressed)?;
-            return Ok(decompressor(&name)?.stdin_bytes(compressed));
+            return Ok(Some(decompressor(&name)?.stdin_bytes(compressed)));
         }
     }
-    bail!("the package has no data.tar")
+    Ok(None)
+}
+
+/// Where several packages offer a link, the first has it.
+fn add_alternatives(package: &Path, folder: &Folder) -> Result<()> {
+    let Some(control) = member_of(package, "control.tar")? else { return Ok(()) };
+    let (control, mut script) = (control.stdout_capture().run()?.stdout, Vec::new());
+    for entry in tar::Archive::new(&control[..]).entries()? {
+        let mut entry = entry?;
+        if entry.path()?.ends_with("postinst") {
+            entry.read_to_end(&mut script)?;
+        }
+    }
+    for (link, target) in alternatives::links_in(&String::from_utf8_lossy(&script)) {
+        let place = Selection::default().place(link.as_ref())?;
+        if let Some(place) = place.filter(|_| folder.0.join(target).exists()) {
+            let location = folder.locate(&place)?;
+            if location.symlink_metadata().is_err() {
+                symlink(folder.confine(&location, &Path::new("/").join(target))?, location)?;
+            }
+        }
+    }
+    Ok(())
 }
 
 fn decompressor(name: &str) -> Result<Expression> {

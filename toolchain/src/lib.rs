@@ -3,6 +3,7 @@
 //! [`Lock`] names the inputs, the download cache fetches and verifies them, and [`build`] runs the
 //! [`Step`]s whose inputs have changed. The recipes are in [`steps`].
 
+mod alternatives;
 mod archive;
 pub mod cc;
 pub mod crates;

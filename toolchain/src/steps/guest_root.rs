@@ -1,5 +1,5 @@
-//! A guest's root file system: Debian packages, unpacked with none of their scripts run, and the
-//! little that an installer would add.
+//! A guest's root file system: Debian packages and their alternatives, unpacked with none of their
+//! scripts run, and the little that an installer would add.
 
 use std::os::unix::fs::symlink;
 
