@@ -12,9 +12,11 @@ use goblin::elf::header::{ELFMAG, EM_X86_64, ET_EXEC};
 use memchr::memmem;
 use regex_lite::Regex;
 
+const XLIB: &str = "libX11.so.6";
+
 /// Engines that have SDL, GLFW or FMOD built in open these by name, and link to none of them.
 const OPENED: [&str; 10] = [
-    "libX11.so.6",
+    XLIB,
     "libXcursor.so.1",
     "libXext.so.6",
     "libXfixes.so.3",
@@ -30,6 +32,8 @@ pub struct Game {
     pub folder: PathBuf,
     /// Relative to `folder`.
     pub program: PathBuf,
+    /// It starts with `#!`. Only a package's program may.
+    pub is_script: bool,
     pub unity: Option<Unity>,
     /// The sonames that it needs from the system.
     pub libraries: BTreeSet<String>,
@@ -43,16 +47,18 @@ pub struct Unity {
     pub scripts: Option<PathBuf>,
 }
 
-/// An x86-64 ELF file.
+/// An x86-64 ELF file, or a script.
 struct Object {
     path: PathBuf,
     is_program: bool,
+    is_script: bool,
     needs: Vec<String>,
 }
 
 impl Game {
     pub fn in_folder(folder: &Path, program: Option<&Path>) -> Result<Self> {
-        let objects = objects_in(folder, folder)?;
+        let mut objects = objects_in(folder, folder)?;
+        objects.retain(|object| !object.is_script);
         let is_unity = |path: &Path| folder.join(data_folder(path)).is_dir();
         let program = choose(&objects, program, is_unity).with_context(|| {
             format!("cannot tell which program in {} is the game", folder.display())
@@ -67,7 +73,8 @@ impl Game {
                 None => drop(libraries.insert(soname.clone())),
             }
         }
-        Ok(Self { folder: folder.into(), program, unity, libraries, library_folders })
+        let folder = folder.into();
+        Ok(Self { folder, program, is_script: false, unity, libraries, library_folders })
     }
 
     /// The game of a Debian package that has been unpacked into `root`.
@@ -78,16 +85,30 @@ impl Game {
                 objects.extend(objects_in(&folder, root)?);
             }
         }
-        // `usr/bin` also holds the programs of the game's dependencies.
+        let program = program.map(|path| path.strip_prefix("/").unwrap_or(path));
         let is_named = |path: &Path| path.ends_with(package) || Some(path) == program;
+        // `usr/bin` also holds the programs of the game's dependencies.
         objects.retain(|object| !object.path.starts_with("usr/bin") || is_named(&object.path));
-        let program = choose(&objects, program, is_named)
+        // Beside a real program, other scripts are its helpers.
+        let has_program = objects.iter().any(|object| object.is_program && !object.is_script);
+        objects.retain(|object| !object.is_script || !has_program || is_named(&object.path));
+        // A launcher and the program that it starts often have one name.
+        let is_launcher = |path: &Path| is_named(path) && !path.starts_with("usr/lib");
+        let has_launcher = objects.iter().any(|object| is_launcher(&object.path));
+        let likely = |path: &Path| if has_launcher { is_launcher(path) } else { is_named(path) };
+        let program = choose(&objects, program, likely)
             .with_context(|| format!("cannot tell which program of {package} is the game"))?;
+
+        let is_script = objects.iter().any(|object| object.path == program && object.is_script);
         let chosen = objects.into_iter().filter(|object| object.path == program);
-        let libraries = chosen.flat_map(|object| object.needs).collect();
+        let mut libraries: BTreeSet<_> = chosen.flat_map(|object| object.needs).collect();
+        // A script does not say what it needs, but its package's dependencies do.
+        let has_xlib = root.join("usr/lib/x86_64-linux-gnu").join(XLIB).exists();
+        libraries.extend((is_script && has_xlib).then(|| XLIB.into()));
         Ok(Self {
             folder: root.into(),
             program,
+            is_script,
             unity: None,
             libraries,
             library_folders: BTreeSet::new(),
@@ -133,7 +154,13 @@ fn choose(
 fn objects_in(folder: &Path, base: &Path) -> Result<Vec<Object>> {
     let mut objects = Vec::new();
     for file in gex_toolchain::walk(folder)? {
-        if !file.is_file() || head(&file, ELFMAG.len()) != ELFMAG {
+        let magic = if file.is_file() { head(&file, ELFMAG.len()) } else { Vec::new() };
+        let path = file.strip_prefix(base)?.to_owned();
+        if magic.starts_with(b"#!") {
+            objects.push(Object { path, is_program: true, is_script: true, needs: Vec::new() });
+            continue;
+        }
+        if magic != ELFMAG {
             continue;
         }
         let bytes = fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
@@ -143,7 +170,8 @@ fn objects_in(folder: &Path, base: &Path) -> Result<Vec<Object>> {
             let opened =
                 OPENED.into_iter().filter(|it| memmem::find(&bytes, it.as_bytes()).is_some());
             objects.push(Object {
-                path: file.strip_prefix(base)?.into(),
+                path,
+                is_script: false,
                 is_program: elf.header.e_type == ET_EXEC
                     || (elf.interpreter.is_some() && elf.soname.is_none()),
                 needs: elf.libraries.iter().copied().chain(opened).map(Into::into).collect(),
@@ -213,6 +241,23 @@ mod tests {
         let program = [&fs::read("/bin/sh").unwrap()[..], b"libX11.so.6\0"].concat();
         fs::write(folder.path().join("game"), program).unwrap();
         assert!(needs().contains("libX11.so.6"));
+    }
+
+    #[test]
+    fn a_packages_launcher_goes_before_its_program_and_that_before_other_scripts() {
+        let root = tempfile::tempdir().unwrap();
+        let chosen_after = |path: &str, bytes: &[u8]| {
+            crate::files::write_whole(&root.path().join(path), bytes).unwrap();
+            let game = Game::in_root(root.path(), "maze", None).unwrap();
+            (game.to_string(), game.is_script)
+        };
+        let (script, program) = (b"#!/bin/sh\n", fs::read("/bin/sh").unwrap());
+        assert_eq!(chosen_after("usr/games/editor", script), ("usr/games/editor".into(), true));
+        let real = "usr/lib/games/maze";
+        assert_eq!(chosen_after(real, &program), (real.into(), false));
+        assert_eq!(chosen_after("usr/games/maze", script), ("usr/games/maze".into(), true));
+        let asked = Game::in_root(root.path(), "maze", Some("/usr/games/editor".as_ref()));
+        assert_eq!(asked.unwrap().to_string(), "usr/games/editor");
     }
 
     #[test]

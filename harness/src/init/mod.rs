@@ -15,6 +15,9 @@ use crate::source::{LOCK_FILE, SETTINGS_FILE, Settings};
 use inspect::Game;
 use template::Draft;
 
+/// What scripts use most of the packages that Debian lets go unsaid as dependencies.
+const ESSENTIAL: [&str; 6] = ["bash", "coreutils", "dash", "findutils", "grep", "sed"];
+
 pub enum Origin {
     Folder(PathBuf),
     DebianPackage(String),
@@ -65,7 +68,12 @@ pub fn add_game(project_root: &Path, request: &Request) -> Result<String> {
         }
         Origin::DebianPackage(package) => {
             let root = make_root(std::slice::from_ref(package), &[])?;
-            (Game::in_root(&root, package, program)?, root, false)
+            let game = Game::in_root(&root, package, program)?;
+            if game.is_script {
+                let packages = ESSENTIAL.into_iter().chain([&**package]).map(String::from);
+                make_root(&Vec::from_iter(packages), &[])?;
+            }
+            (game, root, false)
         }
     };
     let draft = Draft { name: &name, root_pin: &root_pin, game: &game, is_local };

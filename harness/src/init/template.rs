@@ -108,6 +108,7 @@ mod tests {
             let game = Game {
                 folder: folder.path().into(),
                 program: program.into(),
+                is_script: false,
                 unity,
                 libraries: [library.into()].into(),
                 library_folders: ["lib".into()].into(),

@@ -28,6 +28,14 @@ fn long_a_debian_game_has_a_passing_scenario_in_three_commands() {
 }
 
 #[test]
+fn long_a_debian_game_may_start_from_a_script() {
+    // It runs `love`, which is one of Debian's alternatives.
+    let project = tempfile::tempdir().unwrap();
+    gex(project.path(), &["init", "--debian", "mrrescue"]);
+    assert!(gex(project.path(), &["test", "--accept"]).contains("2 checkpoints"));
+}
+
+#[test]
 fn long_a_unity_folder_gets_a_scenario_that_is_skipped_without_it() {
     let project = tempfile::tempdir().unwrap();
     let game = concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/pins/slm-env-3dball");
