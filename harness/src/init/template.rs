@@ -12,8 +12,10 @@ const MOUNT: &str = "/game";
 const PLAYER_LOG: &str = "/home/player/player.log";
 
 /// The starts of the names of libraries that open a window.
-const WINDOW_LIBRARIES: [&str; 9] =
-    ["libEGL", "libGL", "libSDL", "libX", "liballeg", "libglfw", "libglut", "libsfml", "libxcb"];
+const WINDOW_LIBRARIES: [&str; 12] = [
+    "libEGL", "libGL", "libQt", "libSDL", "libX", "liballeg", "libglfw", "libglut", "libgtk",
+    "libsfml", "libwx", "libxcb",
+];
 
 const WINDOWED: &str = "
 # Times are the guest's own. Other actions: `press Up`, `release Up`, `move 10 20`, `click left`.

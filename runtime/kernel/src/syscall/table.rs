@@ -269,6 +269,7 @@ syscalls! {
         297 rt_tgsigqueueinfo => signal::rt_tgsigqueueinfo;
         299 recvmmsg => message::recvmmsg, Partial("The timeout is ignored");
         302 prlimit64 => system::prlimit64, Partial("Only `RLIMIT_NOFILE` and `RLIMIT_AS` are enforced");
+        303 name_to_handle_at => not_supported, Refused;
         306 syncfs => succeed, Ignored;
         307 sendmmsg => message::sendmmsg;
         308 setns => not_permitted, Refused;
@@ -305,7 +306,7 @@ syscalls! {
         241 mq_unlink, 242 mq_timedsend, 243 mq_timedreceive, 244 mq_notify, 245 mq_getsetattr,
         246 kexec_load, 248 add_key, 249 request_key, 250 keyctl, 254 inotify_add_watch,
         255 inotify_rm_watch, 256 migrate_pages, 276 tee, 278 vmsplice, 279 move_pages,
-        298 perf_event_open, 300 fanotify_init, 301 fanotify_mark, 303 name_to_handle_at,
+        298 perf_event_open, 300 fanotify_init, 301 fanotify_mark,
         304 open_by_handle_at, 305 clock_adjtime, 310 process_vm_readv, 311 process_vm_writev,
         312 kcmp, 313 finit_module, 314 sched_setattr, 315 sched_getattr, 317 seccomp,
         320 kexec_file_load, 321 bpf, 323 userfaultfd, 329 pkey_mprotect, 330 pkey_alloc,
