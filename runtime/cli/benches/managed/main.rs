@@ -1,5 +1,5 @@
 //! Managed code on the provider's interpreter, on its JIT and on native Mono, in turns.
-//! `cargo xtask bench` runs this, and docs/performance.md explains it.
+//! `cargo xtask bench` runs this, and docs/jit-speed.md explains it.
 
 mod crossings;
 mod games;
