@@ -65,8 +65,13 @@ fn a_game_is_played_saved_and_loaded_after_a_reload() {
     assert!(difference(&turned, &tab.view()) > 50, "the page was not reloaded");
     tab.tap("F3 Enter");
     tab.play_on(80);
-    let apart = difference(&turned, &tab.view());
-    assert!(apart < 20, "{apart}% of the loaded view is not as it was saved");
+    // A light there blinks, and half the view with it.
+    let mut differences = Vec::new();
+    while differences.last().is_none_or(|&apart| apart >= 20) {
+        assert!(differences.len() < 100, "the loaded view is not as it was saved: {differences:?}");
+        differences.push(difference(&turned, &tab.view()));
+        tab.play_on(1);
+    }
 }
 
 /// Doom draws 35 frames a second at most. This alone needs a processor to spare, and waits for one.
