@@ -2,6 +2,7 @@
 
 use crate::Options;
 use crate::cache::{Cache, Shelf, Shelved};
+use crate::host::heap;
 use gex_machine::{Tier, TrapFrame};
 use gex_x86::{Compiler, Image, ModuleId, Outline, Translation};
 use std::collections::HashMap;
@@ -15,6 +16,9 @@ const HOT: u32 = 400;
 
 /// Code gets hot in bursts. Waiting for one to end puts callers in a module with their callees.
 const GATHERING: Duration = Duration::from_millis(10);
+
+/// After this long without work, the memory that compiling took goes back to the host.
+const LULL: Duration = Duration::from_secs(1);
 
 /// Each module takes a few of the host's 65,530 mappings. Past this, new code stays interpreted.
 const MAX_MODULES: usize = 16_000;
@@ -150,7 +154,11 @@ fn identity(image: &Image) -> usize {
 }
 
 fn work(compiler: Weak<Cranelift>, queue: Receiver<Request>) {
-    while let Ok(first) = queue.recv() {
+    let after_a_lull = |_| {
+        heap::release_free_pages();
+        queue.recv()
+    };
+    while let Ok(first) = queue.recv_timeout(LULL).or_else(after_a_lull) {
         if let Request::Translate(_) = first {
             std::thread::sleep(GATHERING);
         }

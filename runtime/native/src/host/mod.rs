@@ -2,6 +2,7 @@
 
 mod asound;
 mod directory;
+pub(crate) mod heap;
 mod loudspeaker;
 mod network;
 pub(crate) mod pages;
