@@ -13,6 +13,8 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::{Layout, Step, Toolchain, fetch, files, graph, tools, tree};
 
+pub use rust::lend as lend_rust;
+
 /// `nobody`, as a user and as a group.
 const OTHER_USER: u32 = 65534;
 
@@ -48,7 +50,7 @@ pub fn check(
     let mut build = Command::new(scratch.path().join("xtask"));
     if plan.iter().any(|step| step.tools.contains(&tools::RUSTC)) {
         rust::copy_workspace(&toolchain.layout, &second)?;
-        rust::lend(&toolchain.layout, scratch.path(), &mut build)?;
+        build.envs(lend_rust(&toolchain.layout, scratch.path())?);
     }
     eprintln!("Building again in {}", second.root().display());
     build_differently(build, toolchain, scratch.path(), &second, goals)?;

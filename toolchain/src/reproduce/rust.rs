@@ -1,8 +1,8 @@
 //! Gives the second build a Rust of its own, since the other user may not be allowed near ours.
 
 use std::env;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::Result;
 use serde::Deserialize;
@@ -38,18 +38,19 @@ pub fn copy_workspace(first: &Layout, second: &Layout) -> Result<()> {
     Ok(())
 }
 
-/// Copies the compiler and the downloaded crates into `scratch`, and has `build` use those.
-pub fn lend(first: &Layout, scratch: &Path, build: &mut Command) -> Result<()> {
+/// Copies the compiler and the downloaded crates into `scratch`. Returns the variables that select them.
+pub fn lend(first: &Layout, scratch: &Path) -> Result<Vec<(&'static str, OsString)>> {
     let cargo_home = scratch.join("cargo");
     let crates = ["config.toml", "registry/cache", "registry/index"];
     copy_present(&rust::cargo_home(), &crates, &cargo_home)?;
-    build.env("CARGO_HOME", cargo_home).env("CARGO_NET_OFFLINE", "true");
+    let mut variables =
+        vec![("CARGO_HOME", cargo_home.into()), ("CARGO_NET_OFFLINE", "true".into())];
 
     let (mut sysroot, std_sources) = (rust::sysroot()?, rust::std_sources(first)?);
     if !std_sources.starts_with(&sysroot) {
         let copy = scratch.join("library");
         files::copy(&std_sources, &copy)?;
-        build.env(rust::STD_SOURCES_VARIABLE, copy);
+        variables.push((rust::STD_SOURCES_VARIABLE, copy.into()));
     }
     if env::home_dir().is_some_and(|home| sysroot.starts_with(home)) {
         copy_present(&sysroot, &["bin", "lib"], &scratch.join("rust"))?;
@@ -57,8 +58,8 @@ pub fn lend(first: &Layout, scratch: &Path, build: &mut Command) -> Result<()> {
     }
     let search_path = env::var_os("PATH").unwrap_or_default();
     let folders = [sysroot.join("bin")].into_iter().chain(env::split_paths(&search_path));
-    build.env("PATH", env::join_paths(folders)?);
-    Ok(())
+    variables.push(("PATH", env::join_paths(folders)?));
+    Ok(variables)
 }
 
 fn copy_present(from: &Path, parts: &[&str], to: &Path) -> Result<()> {

@@ -1,11 +1,13 @@
 //! gex as a user has it: installed, away from the checkout, and not as root.
 
+use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fs;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 
 use duct::{Expression, cmd};
-use gex_toolchain::{files, tools};
+use gex_toolchain::{Layout, files, reproduce, tools};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -14,19 +16,38 @@ use crate::checkout::{fails, passes, repository, xtask};
 const NOBODY: u32 = 65534;
 
 /// A home folder with a `project`, which has this checkout's scenarios, and a `prefix` to fill.
-struct User(TempDir);
+struct User {
+    home: TempDir,
+    variables: BTreeMap<&'static str, OsString>,
+}
 
 impl User {
     fn new() -> Self {
-        let user = Self(tempfile::tempdir().unwrap());
+        let user = Self {
+            home: tempfile::tempdir().unwrap(),
+            variables: [("PATH", std::env::var_os("PATH").unwrap())].into(),
+        };
         for folder in ["games", "snapshots"] {
             files::copy(&repository().join(folder), &user.path("project").join(folder)).unwrap();
         }
         fs::create_dir(user.path("prefix")).unwrap();
-        if tools::is_root() {
-            cmd!("chown", "-R", format!("{NOBODY}:{NOBODY}"), user.0.path()).run().unwrap();
-        }
+        user.own_home();
         user
+    }
+
+    /// Whoever runs `cargo install` has a Rust, and ours may be out of this user's reach.
+    fn with_rust() -> Self {
+        let mut user = Self::new();
+        let checkout = Layout::new(repository());
+        user.variables.extend(reproduce::lend_rust(&checkout, user.home.path()).unwrap());
+        user.own_home();
+        user
+    }
+
+    fn own_home(&self) {
+        if tools::is_root() {
+            cmd!("chown", "-R", format!("{NOBODY}:{NOBODY}"), self.home.path()).run().unwrap();
+        }
     }
 
     fn with_archive() -> Self {
@@ -39,16 +60,21 @@ impl User {
     }
 
     fn path(&self, relative: &str) -> PathBuf {
-        self.0.path().join(relative)
+        self.home.path().join(relative)
     }
 
     /// A shell command in the project, with the installed programs at hand.
     fn shell(&self, script: &str) -> Expression {
         let search_path =
-            format!("{}:{}", self.path("prefix/bin").display(), std::env::var("PATH").unwrap());
+            format!("{}:{}", self.path("prefix/bin").display(), self.variables["PATH"].display());
         let shell = cmd!("bash", "-ec", script).dir(self.path("project")).env("PATH", search_path);
+        // duct keeps the first value that a variable is given.
         let shell =
-            shell.env("HOME", self.0.path()).env_remove("XDG_CACHE_HOME").env_remove("GEX_CACHE");
+            self.variables.iter().fold(shell, |shell, (name, value)| shell.env(name, value));
+        let shell = shell
+            .env("HOME", self.home.path())
+            .env_remove("XDG_CACHE_HOME")
+            .env_remove("GEX_CACHE");
         shell.before_spawn(|command| {
             if tools::is_root() {
                 command.uid(NOBODY).gid(NOBODY);
@@ -120,7 +146,7 @@ fn long_the_archive_s_compiler_fetches_binaryen_for_fibers() {
 /// This installs the last commit, not the files as they are.
 #[test]
 fn long_cargo_installs_a_gex_that_sets_itself_up() {
-    let user = User::new();
+    let user = User::with_rust();
     let (clone, prefix) = (user.path("clone"), user.path("prefix"));
     cmd!("git", "clone", "--quiet", repository(), &clone).run().unwrap();
     let (url, objects) =
