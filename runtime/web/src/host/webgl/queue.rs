@@ -95,6 +95,13 @@ impl Queue {
     }
 }
 
+impl Drop for Queue {
+    /// The posted batch must outlive the Worker's reading of it.
+    fn drop(&mut self) {
+        self.wait();
+    }
+}
+
 impl Batch {
     fn add(&mut self, command: usize, context: u32, operands: &mut [Operand], copies: bool) {
         let span = |start: *const u8, length| [start.expose_provenance() as f64, length as f64];
